@@ -1,0 +1,63 @@
+// Package atomicfile replaces a file so that a reader sees the old bytes or
+// the new ones, never a part.
+package atomicfile
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Write replaces path durably and makes its directory if needed. An existing
+// file keeps its mode, and a link keeps pointing at the file it names.
+func Write(path string, data []byte, mode fs.FileMode) error {
+	return replace(path, data, mode, true)
+}
+
+// WriteUnsynced is Write for files that may be lost in a power cut.
+func WriteUnsynced(path string, data []byte, mode fs.FileMode) error {
+	return replace(path, data, mode, false)
+}
+
+func replace(path string, data []byte, mode fs.FileMode, sync bool) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	temporary := filepath.Join(filepath.Dir(path), ".oas-tmp-"+rand.Text())
+	err := Create(temporary, data, mode, sync)
+	if err == nil {
+		err = CopyMode(path, temporary)
+	}
+	if err == nil {
+		err = os.Rename(temporary, path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary)
+	}
+	return err
+}
+
+// Create writes a file that must not exist yet.
+func Create(path string, data []byte, mode fs.FileMode, sync bool) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(data); err == nil && sync {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}
+
+// CopyMode gives a replacement the permissions of the original, if there is one.
+func CopyMode(original, replacement string) error {
+	if info, err := os.Stat(original); err == nil && info.Mode().IsRegular() {
+		return os.Chmod(replacement, info.Mode().Perm())
+	}
+	return nil
+}

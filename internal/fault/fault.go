@@ -1,0 +1,113 @@
+// Package fault is the one error type of oas: a stable code, a message, the
+// place at fault and the way to fix it.
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"syscall"
+)
+
+// Code names a kind of failure. Programs match on it, so a code never changes.
+type Code string
+
+// Error is a failure that a user can act on.
+type Error struct {
+	Code    Code
+	Message string
+	File    string
+	Line    int
+	// Fix is the command or edit that resolves the failure.
+	Fix string
+	// Details is encoded as error.details in the JSON envelope.
+	Details any
+
+	cause error
+}
+
+// New builds an Error. A %w verb keeps the cause reachable by errors.Is.
+func New(code Code, format string, args ...any) *Error {
+	formatted := fmt.Errorf(format, args...)
+	return &Error{Code: code, Message: formatted.Error(), cause: errors.Unwrap(formatted)}
+}
+
+// At records the place at fault. Line 0 means the file as a whole.
+func (e *Error) At(file string, line int) *Error {
+	e.File, e.Line = file, line
+	return e
+}
+
+// WithFix records what the user should do.
+func (e *Error) WithFix(format string, args ...any) *Error {
+	e.Fix = fmt.Sprintf(format, args...)
+	return e
+}
+
+// WithDetails attaches a value for the JSON envelope.
+func (e *Error) WithDetails(details any) *Error {
+	e.Details = details
+	return e
+}
+
+// Error gives the place and the message, without the fix.
+func (e *Error) Error() string {
+	if e.File == "" {
+		return e.Message
+	}
+	return Place(e.File, e.Line) + ": " + e.Message
+}
+
+// ErrorCode lets programs outside this module read the code through an
+// interface, since they cannot name this type.
+func (e *Error) ErrorCode() string { return string(e.Code) }
+
+// Unwrap returns the cause given with %w.
+func (e *Error) Unwrap() error { return e.cause }
+
+// Place formats a file and an optional line as editors expect them.
+func Place(file string, line int) string {
+	if line <= 0 {
+		return file
+	}
+	return file + ":" + strconv.Itoa(line)
+}
+
+// From returns the first Error in err, or classifies a foreign error.
+func From(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		return New(Interrupted, "interrupted")
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return New(IO, "%w", err).WithFix("free some disk space, then run the command again")
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+		return New(IO, "%w", err).WithFix("check the owner and the permissions of that path")
+	}
+	return New(IO, "%w", err)
+}
+
+// All flattens errors.Join, so that every mistake in a file can be shown.
+func All(err error) []*Error {
+	if err == nil {
+		return nil
+	}
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []*Error{From(err)}
+	}
+	var all []*Error
+	for _, inner := range joined.Unwrap() {
+		all = append(all, All(inner)...)
+	}
+	return all
+}
+
+// Is reports whether err carries the code.
+func Is(err error, code Code) bool {
+	return err != nil && From(err).Code == code
+}

@@ -1,0 +1,119 @@
+package source
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	schemes = []string{"https", "http", "ssh", "git", "file"}
+	// scpLike matches user@host: at the start of an ssh address.
+	scpLike = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*@([A-Za-z0-9][A-Za-z0-9._-]*|\[[0-9A-Fa-f:]+\]):`)
+	// userInfo is greedy because people paste passwords that contain "@".
+	userInfo    = regexp.MustCompile(`(?i)([a-z][a-z0-9+.-]*://)([^/\s]*)@`)
+	bareSecret  = regexp.MustCompile(`^(git:)[^/@\s]+:[^/\s]*@`)
+	splitSecret = regexp.MustCompile(`(?i)(https?://)[^/@\s:\[]+:[^/@\s]*[^/@\s0-9][^@\s]*@`)
+)
+
+// IsURL reports whether text is a git URL of a transport that oas allows.
+func IsURL(text string) bool {
+	if scheme, _, found := strings.Cut(text, "://"); found {
+		return slices.Contains(schemes, scheme)
+	}
+	return scpLike.MatchString(text)
+}
+
+// pathStart is where the host part of a URL ends.
+func pathStart(url string) int {
+	scheme, rest, found := strings.Cut(url, "://")
+	if !found {
+		return len(scpLike.FindString(url))
+	}
+	host, _, _ := strings.Cut(rest, "/")
+	return len(scheme) + len("://") + len(host)
+}
+
+func parseGit(text string, shorthand bool) (Spec, string) {
+	if shorthand {
+		text = "https://" + text
+	}
+	if splitSecret.MatchString(WithoutCredentials(text)) {
+		return Spec{}, "has a / in its credentials; write it as %2F"
+	}
+	start := pathStart(text)
+	repository, ref, hasRef, reason := splitRef(text[start:])
+	spec := Spec{Kind: Git, Location: text[:start] + repository, Selector: ref}
+	switch {
+	case reason != "":
+		return spec, reason
+	case strings.Trim(repository, "/") == "":
+		return spec, "names no repository"
+	case strings.Contains(text[:start], "://-") || strings.Contains(text[:start], "@-"):
+		return spec, "has a host that starts with a dash"
+	case strings.Contains(repository, "?"):
+		return spec, "has a ?query, which a git URL does not take"
+	case shorthand && strings.Count(strings.Trim(repository, "/"), "/") < 1:
+		return spec, "needs a host, an owner and a repository"
+	case shorthand:
+		spec.Location = strings.TrimSuffix(strings.TrimRight(spec.Location, "/"), ".git") + ".git"
+	}
+	if hasRef {
+		return spec, checkSelector(ref)
+	}
+	return spec, ""
+}
+
+// splitRef separates a repository's path from its ref. Either may contain "@"
+// and "/", so ".git@" settles it, and an "@" that opens a directory's name
+// belongs to the path.
+func splitRef(text string) (repository, ref string, hasRef bool, reason string) {
+	if before, after, found := strings.Cut(text, ".git@"); found {
+		return before + ".git", after, true, ""
+	}
+	var marks []int
+	for i := 1; i < len(text); i++ {
+		if text[i] == '@' && (text[i-1] != '/' || !strings.Contains(text[i:], "/")) {
+			marks = append(marks, i)
+		}
+	}
+	if len(marks) == 0 {
+		return text, "", false, ""
+	}
+	last := marks[len(marks)-1]
+	if strings.Contains(text[last:], "/") {
+		if strings.HasSuffix(text, ".git") {
+			return text, "", false, ""
+		}
+		if len(marks) > 1 {
+			return "", "", false, "is ambiguous: more than one @ could start the ref; end the repository's name with .git"
+		}
+	}
+	return text[:last], text[last+1:], true, ""
+}
+
+// WithoutCredentials drops the secret part of a URL. An ssh user name is part
+// of the address and stays; over HTTP the user name is often the token.
+func WithoutCredentials(url string) string {
+	return userInfo.ReplaceAllStringFunc(url, func(match string) string {
+		parts := userInfo.FindStringSubmatch(match)
+		if user, _, _ := strings.Cut(parts[2], ":"); strings.EqualFold(parts[1], "ssh://") {
+			return parts[1] + user + "@"
+		}
+		return parts[1]
+	})
+}
+
+// Redact removes the credentials of every URL in a message, even a malformed one.
+func Redact(text string) string {
+	return splitSecret.ReplaceAllString(bareSecret.ReplaceAllString(WithoutCredentials(text), "$1"), "$1")
+}
+
+// SameRepository reports whether two URLs differ only in credentials, a final
+// slash or ".git".
+func SameRepository(a, b string) bool { return Canonical(a) == Canonical(b) }
+
+// Canonical is the one spelling of a repository that comparisons and cache keys use.
+func Canonical(url string) string {
+	return strings.TrimSuffix(strings.TrimRight(WithoutCredentials(url), "/"), ".git")
+}

@@ -1,0 +1,89 @@
+package term
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Block is text whose line breaks and tabs are meant.
+type Block string
+
+// Styled is text that is coloured where the stream allows it.
+type Styled struct {
+	sgr  string
+	text string
+}
+
+// Bold marks a heading or a name.
+func Bold(text string) Styled { return Styled{"1", text} }
+
+// Dim marks a detail.
+func Dim(text string) Styled { return Styled{"2", text} }
+
+// Red marks a failure.
+func Red(text string) Styled { return Styled{"1;31", text} }
+
+// Green marks a success.
+func Green(text string) Styled { return Styled{"32", text} }
+
+// Yellow marks a warning.
+func Yellow(text string) Styled { return Styled{"33", text} }
+
+// Cyan marks a command to type, or work under way.
+func Cyan(text string) Styled { return Styled{"36", text} }
+
+// argument formats a value with the caller's verb and escapes the result.
+type argument struct {
+	value  any
+	colour bool
+}
+
+func (a argument) Format(state fmt.State, verb rune) {
+	format := fmt.FormatString(state, verb)
+	var text string
+	switch value := a.value.(type) {
+	case Block:
+		text = EscapeBlock(string(value))
+	case Styled:
+		if text = Escape(fmt.Sprintf(format, value.text)); a.colour {
+			text = "\x1b[" + value.sgr + "m" + text + "\x1b[0m"
+		}
+	default:
+		text = Escape(fmt.Sprintf(format, value))
+	}
+	_, _ = io.WriteString(state, text)
+}
+
+// Escape spells out whatever could move the cursor, restyle the screen, start a
+// new line or reorder what is shown.
+func Escape(text string) string { return escape(text, "") }
+
+// EscapeBlock is Escape for several lines: line breaks and tabs stay.
+func EscapeBlock(text string) string { return escape(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t") }
+
+func escape(text, allowed string) string {
+	var out strings.Builder
+	start := 0
+	for at := 0; at < len(text); {
+		r, size := utf8.DecodeRuneInString(text[at:])
+		if (r == utf8.RuneError && size == 1 || unsafeRune(r)) && !strings.ContainsRune(allowed, r) {
+			quoted := strconv.QuoteToASCII(text[at : at+size])
+			out.WriteString(text[start:at])
+			out.WriteString(quoted[1 : len(quoted)-1])
+			start = at + size
+		}
+		at += size
+	}
+	if start == 0 {
+		return text
+	}
+	return out.String() + text[start:]
+}
+
+func unsafeRune(r rune) bool {
+	return unicode.IsControl(r) || r >= 0x2028 && r <= 0x202e || r >= 0x2066 && r <= 0x2069
+}

@@ -1,0 +1,66 @@
+// Package testenv keeps tests away from the machine they run on.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Variables point oas and git at a scratch home, and give git an identity.
+func Variables(home string) []string {
+	return []string{
+		"HOME=" + home, "XDG_CACHE_HOME=", "XDG_STATE_HOME=", "XDG_CONFIG_HOME=", "OAS_CACHE_DIR=", "OAS_TRUST_SCOPES=",
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.invalid",
+		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.invalid",
+	}
+}
+
+// Home gives the test a scratch home directory and returns it.
+func Home(t testing.TB) string {
+	t.Helper()
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, variable := range Variables(home) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	return home
+}
+
+// Reporter is the part of a test that Need uses.
+type Reporter interface {
+	Fatal(args ...any)
+	Skip(args ...any)
+}
+
+// Need returns a program's path. Without it the test is skipped, or fails in CI.
+func Need(t Reporter, program string) string {
+	path, err := exec.LookPath(program)
+	switch {
+	case err == nil:
+	case os.Getenv("CI") != "":
+		t.Fatal("CI must provide " + program)
+	default:
+		t.Skip("needs " + program + ", which is not on the PATH")
+	}
+	return path
+}
+
+// WriteFiles writes files below dir, by slash-separated path.
+func WriteFiles(t testing.TB, dir string, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
