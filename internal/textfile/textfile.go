@@ -106,6 +106,17 @@ func firstNonText(text []byte) int {
 	}
 }
 
+// DecodeLossily makes what it can of data that Decode refused. The result may
+// hold NUL bytes and invalid UTF-8.
+func (e Encoding) DecodeLossily(data []byte) []byte {
+	text := data[len(e.mark):]
+	if e.codec != nil {
+		// The decoder substitutes U+FFFD for what it cannot read.
+		text, _ = e.codec.NewDecoder().Bytes(text)
+	}
+	return text
+}
+
 // Encode is the reverse of Decode.
 func (e Encoding) Encode(text []byte) []byte {
 	if e.codec != nil {
