@@ -1,0 +1,147 @@
+// Package lockfile reads oas-lock.json strictly and writes it exactly.
+//
+// Version 2 is the lock of OAS 0.20, byte for byte. Version 3 adds seals and
+// registry facts, and belongs to a scope that declares its packages. Version 1
+// is read and updated in place, but never created.
+package lockfile
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/oas/oas/internal/document"
+)
+
+// LocalCommit is the commit of a package that comes from a directory.
+const LocalCommit = "local"
+
+// Lock is one scope's lock.
+type Lock struct {
+	Version      int
+	Packages     map[string]Package
+	Capabilities map[string]Capability
+	// Legacy holds the rows of a version 1 lock, which has no others.
+	Legacy map[string]LegacyCapability
+
+	parsed *document.Node
+}
+
+// Package pins what was fetched.
+type Package struct {
+	Source       string   `json:"source"`
+	Path         string   `json:"path"`
+	Version      string   `json:"version"`
+	Commit       string   `json:"commit"`
+	Integrity    string   `json:"integrity"`
+	Dependencies []string `json:"dependencies"`
+
+	// The rest exist in version 3 only.
+	Seal     string  `json:"seal,omitempty"`
+	Registry string  `json:"registry,omitempty"`
+	Signer   string  `json:"signer,omitempty"`
+	Import   *Import `json:"import,omitempty"`
+}
+
+// Import records what was taken from a source that is not an OAS package.
+type Import struct {
+	// Layout names how the source arranges its skills.
+	Layout string `json:"layout"`
+	// Skills is the selection. Empty means all of them.
+	Skills []string `json:"skills,omitempty"`
+}
+
+// Capability pins what was installed.
+type Capability struct {
+	Version   string `json:"version"`
+	Package   string `json:"package"`
+	Path      string `json:"path"`
+	Integrity string `json:"integrity"`
+	Trusted   bool   `json:"trusted"`
+	// Seal exists in version 3 only.
+	Seal string `json:"seal,omitempty"`
+}
+
+// New is an empty lock of version 2 or 3.
+func New(version int) *Lock {
+	return &Lock{Version: version, Packages: map[string]Package{}, Capabilities: map[string]Capability{}}
+}
+
+// Clone is a copy whose rows can be added, replaced and deleted on their own.
+func (l *Lock) Clone() *Lock {
+	return &Lock{l.Version, maps.Clone(l.Packages), maps.Clone(l.Capabilities), maps.Clone(l.Legacy), l.parsed}
+}
+
+// Exports lists the ids of a package's capabilities, sorted.
+func (l *Lock) Exports(packageID string) []string {
+	ids := []string{}
+	for id, capability := range l.Capabilities {
+		if capability.Package == packageID {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// Dependents lists the packages that depend directly on one, sorted.
+func (l *Lock) Dependents(packageID string) []string {
+	var ids []string
+	for id, row := range l.Packages {
+		if slices.Contains(row.Dependencies, packageID) {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// Roots lists the packages that no other depends on, sorted.
+func (l *Lock) Roots() []string {
+	roots := maps.Clone(l.Packages)
+	for _, row := range l.Packages {
+		for _, dependency := range row.Dependencies {
+			delete(roots, dependency)
+		}
+	}
+	return slices.Sorted(maps.Keys(roots))
+}
+
+// PackageLine is the line of a package's row in the parsed file, or 0.
+func (l *Lock) PackageLine(id string) int { return l.line("packages", id) }
+
+// CapabilityLine is the line of a capability's row in the parsed file, or 0.
+func (l *Lock) CapabilityLine(id string) int { return l.line("capabilities", id) }
+
+func (l *Lock) line(section, id string) int {
+	if field := l.parsed.Get(section).Field(id); field.Value != nil {
+		return field.Line
+	}
+	return 0
+}
+
+// Encode returns the file's bytes. The same rows always give the same bytes.
+func (l *Lock) Encode() []byte {
+	if l.Version == 1 {
+		return l.encodeLegacy()
+	}
+	file := struct {
+		Version      int                   `json:"lockfileVersion"`
+		Packages     map[string]Package    `json:"packages"`
+		Capabilities map[string]Capability `json:"capabilities"`
+	}{l.Version, map[string]Package{}, map[string]Capability{}}
+	for id, row := range l.Packages {
+		row.Dependencies = append([]string{}, row.Dependencies...)
+		slices.Sort(row.Dependencies)
+		if l.Version == 2 {
+			row.Seal, row.Registry, row.Signer, row.Import = "", "", "", nil
+		}
+		file.Packages[id] = row
+	}
+	for id, row := range l.Capabilities {
+		if l.Version == 2 {
+			row.Seal = ""
+		}
+		file.Capabilities[id] = row
+	}
+	return document.IndentedJSON(file)
+}

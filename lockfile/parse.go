@@ -1,0 +1,193 @@
+package lockfile
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/oas/oas/internal/document"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/limit"
+	"github.com/oas/oas/internal/source"
+)
+
+const restoreFix = "restore the file from version control, or delete it and install the packages again"
+
+var (
+	packageKeys    = []string{"source", "path", "version", "commit", "integrity", "dependencies"}
+	packageKeysV3  = append(slices.Clone(packageKeys), "seal", "registry", "signer", "import")
+	capabilityKeys = []string{"version", "package", "path", "integrity", "trusted"}
+	capabilityV3   = append(slices.Clone(capabilityKeys), "seal")
+)
+
+type decoder struct {
+	document.Decoder
+	version int
+}
+
+// Parse reads a lock, and refuses one that breaks any rule: a lock is never
+// repaired by guessing. file is used in errors, whose code is invalid-lock.
+func Parse(file string, data []byte) (*Lock, error) {
+	root, err := document.ParseLargeJSON(file, data, fault.InvalidLock)
+	if err != nil {
+		return nil, err
+	}
+	d := &decoder{Decoder: document.Decoder{File: file, Code: fault.InvalidLock}}
+	if d.version, err = versionOf(file, root); err != nil {
+		return nil, err
+	}
+	if int64(len(d.Fields(root.Field("packages")))) > limit.Packages.Max() {
+		return nil, limit.Packages.Exceeded("the lock").At(file, 0)
+	}
+	lock := New(d.version)
+	lock.parsed = root
+	if d.version == 1 {
+		lock.Legacy = d.legacyRows(root)
+	} else {
+		d.rows(root, lock)
+	}
+	if err := d.Err(); err != nil {
+		// A lock is generated, so editing the row at fault is never the fix.
+		for _, mistake := range fault.All(err) {
+			mistake.Fix = restoreFix
+		}
+		return nil, err
+	}
+	return lock, nil
+}
+
+func versionOf(file string, root *document.Node) (int, error) {
+	field := root.Field("lockfileVersion")
+	if !field.Value.Is(document.Number) {
+		return 0, fault.New(fault.InvalidLock, "lockfileVersion is missing or not a number").At(file, field.Line).WithFix(restoreFix)
+	}
+	if version := slices.Index([]string{"1", "2", "3"}, field.Value.Text); version >= 0 {
+		return version + 1, nil
+	}
+	return 0, fault.New(fault.InvalidLock, "lockfileVersion %s is not one that this oas knows", field.Value.Text).
+		At(file, field.Line).WithFix("upgrade oas")
+}
+
+func (d *decoder) rows(root *document.Node, lock *Lock) {
+	d.Object(document.Root("the lock", root), "lockfileVersion", "packages", "capabilities")
+	if !root.Get("packages").Is(document.Map) {
+		d.Failf(root.Line, "packages is required")
+	}
+	for _, field := range d.Fields(root.Field("packages")) {
+		lock.Packages[d.id(field)] = d.packageRow(field)
+	}
+	if len(lock.Packages) > 0 && root.Get("capabilities").Empty() {
+		d.Failf(root.Line, "capabilities is required")
+	}
+	for _, field := range d.Fields(root.Field("capabilities")) {
+		lock.Capabilities[d.id(field)] = d.capabilityRow(field)
+	}
+	if d.Err() == nil {
+		d.checkGraph(lock)
+	}
+}
+
+func (d *decoder) id(field document.Field) string {
+	if !source.ValidID(field.Key) {
+		d.Failf(field.Line, "%q is not a valid id", field.Key)
+	}
+	return field.Key
+}
+
+func (d *decoder) row(field document.Field, keys, keysV3 []string) *document.Node {
+	if d.version == 3 {
+		keys = keysV3
+	}
+	return d.Object(field, keys...)
+}
+
+func (d *decoder) packageRow(field document.Field) Package {
+	node := d.row(field, packageKeys, packageKeysV3)
+	row := Package{
+		Source:       d.RequiredText(node.Field("source")),
+		Path:         d.cleanPath(node.Field("path")),
+		Version:      d.RequiredText(node.Field("version")),
+		Commit:       d.RequiredText(node.Field("commit")),
+		Integrity:    d.hash(node.Field("integrity"), "sha256-"),
+		Dependencies: d.Texts(node.Field("dependencies")),
+	}
+	if node.Get("dependencies").Empty() {
+		d.Failf(field.Line, "dependencies is required")
+	}
+	d.checkSource(row, node)
+	if d.version == 3 {
+		row.Seal = d.hash(node.Field("seal"), "sha256:")
+		row.Registry, row.Signer = d.Text(node.Field("registry")), d.Text(node.Field("signer"))
+		if imported := node.Field("import"); imported.Value != nil {
+			inner := d.Object(imported, "layout", "skills")
+			row.Import = &Import{Layout: d.RequiredText(inner.Field("layout")), Skills: d.Texts(inner.Field("skills"))}
+		}
+	}
+	return row
+}
+
+func (d *decoder) capabilityRow(field document.Field) Capability {
+	node := d.row(field, capabilityKeys, capabilityV3)
+	row := Capability{
+		Version:   d.RequiredText(node.Field("version")),
+		Package:   d.RequiredText(node.Field("package")),
+		Path:      d.cleanPath(node.Field("path")),
+		Integrity: d.hash(node.Field("integrity"), "sha256-"),
+		Trusted:   d.Bool(node.Field("trusted"), false),
+	}
+	if node.Get("trusted").Empty() {
+		d.Failf(field.Line, "trusted is required")
+	}
+	if d.version == 3 {
+		row.Seal = d.hash(node.Field("seal"), "sha256:")
+	}
+	return row
+}
+
+func (d *decoder) cleanPath(field document.Field) string {
+	text := d.RequiredText(field)
+	if text != "" && (text != path.Clean(text) || path.IsAbs(text) || strings.HasPrefix(text+"/", "../") || strings.Contains(text, `\`)) {
+		d.Failf(field.Line, "path %q is not a clean relative path", text)
+	}
+	return text
+}
+
+func (d *decoder) hash(field document.Field, prefix string) string {
+	text := d.RequiredText(field)
+	digits, labelled := strings.CutPrefix(text, prefix)
+	if text != "" && (!labelled || len(digits) != 64 || strings.Trim(digits, "0123456789abcdef") != "") {
+		d.Failf(field.Line, "%s is not %s and 64 hex digits", field.Key, prefix)
+	}
+	return text
+}
+
+func (d *decoder) checkSource(row Package, node *document.Node) {
+	if row.Source == "" || row.Commit == "" {
+		return
+	}
+	spec, err := source.Parse(row.Source)
+	switch {
+	case err != nil || !d.isLockedForm(row.Source, spec):
+		d.Failf(node.Field("source").Line, "source %q is not one that a lock can hold", source.Redact(row.Source))
+	case spec.Kind == source.Path && (row.Commit != LocalCommit || row.Path != "."):
+		d.Failf(node.Field("commit").Line, `a path source has the commit %q and the path "."`, LocalCommit)
+	case spec.Kind != source.Path && !source.IsCommit(row.Commit):
+		d.Failf(node.Field("commit").Line, "commit %q is not 40 hex digits", row.Commit)
+	}
+}
+
+// isLockedForm refuses what only a user may type: shorthand, a fragment, a
+// range, a git source without a ref, and before version 3 a relative path.
+func (d *decoder) isLockedForm(text string, spec source.Spec) bool {
+	if spec.Dir != "" || source.IsRange(spec.Selector) || spec.IsRelative() && d.version < 3 {
+		return false
+	}
+	switch spec.Kind {
+	case source.Git:
+		return spec.Selector != "" && text == "git:"+spec.Location+"@"+spec.Selector
+	case source.Path:
+		return source.IsPath(spec.Location) && text == spec.Locked()
+	default:
+		return text == spec.Locked()
+	}
+}
