@@ -1,0 +1,199 @@
+package pubgrub
+
+import "slices"
+
+// variable is what one attempt has concluded about a package.
+type variable struct {
+	*listing
+	// allowed is the outcomes that are still possible.
+	allowed set
+	// decided is the index of the chosen release, or -1.
+	decided int
+	// history indexes the assignments to this package in the trail.
+	history []int
+	rules   []*incompatibility
+	// expanded is the releases whose needs have become rules.
+	expanded set
+	// ruled is the releases that a rule already ties to each requirement.
+	ruled map[Requirement]set
+}
+
+func (v *variable) required() bool { return !v.allowed.has(len(v.releases)) }
+
+// assignment narrows a package, by decision if cause is nil.
+type assignment struct {
+	pkg     *variable
+	allowed set
+	level   int
+	cause   *incompatibility
+}
+
+type solver struct {
+	*universe
+	// lenient lets an empty range match every pre-release.
+	lenient bool
+	byName  map[string]*variable
+	// variables are in the order they were first needed, roots first.
+	variables []*variable
+	trail     []assignment
+	// level counts the decisions in the trail.
+	level int
+}
+
+func newSolver(known *universe, lenient bool) *solver {
+	return &solver{universe: known, lenient: lenient, byName: map[string]*variable{}}
+}
+
+// solve returns a choice, or else the incompatibility that rules out all.
+func (s *solver) solve() (choice, *incompatibility, error) {
+	for _, root := range s.roots {
+		rule, err := s.require(nil, nil, root)
+		if err != nil {
+			return nil, nil, err
+		}
+		if len(rule.terms) == 0 {
+			return nil, rule, nil
+		}
+	}
+	changed := slices.Clone(s.variables)
+	for {
+		if failure := s.propagate(changed); failure != nil {
+			return nil, failure, nil
+		}
+		pkg, index := s.next()
+		switch {
+		case pkg == nil:
+			return s.choice(), nil, nil
+		case pkg.expanded.has(index):
+			s.level++
+			pkg.decided = index
+			s.assign(pkg, pkg.only(index), nil)
+		default:
+			// Propagating before deciding drops a release that cannot work
+			// without undoing any decision.
+			if err := s.expand(pkg, index); err != nil {
+				return nil, nil, err
+			}
+		}
+		changed = append(changed[:0], pkg)
+	}
+}
+
+func (s *solver) choice() choice {
+	chosen := choice{}
+	for _, pkg := range s.variables {
+		if pkg.decided >= 0 {
+			chosen[pkg.listing] = pkg.decided
+		}
+	}
+	return chosen
+}
+
+// next picks the release to try. Packages that can stay locked go first, so
+// that the others fit around them.
+func (s *solver) next() (*variable, int) {
+	var first *variable
+	for _, pkg := range s.variables {
+		switch {
+		case pkg.decided >= 0 || !pkg.required():
+		case pkg.locked >= 0 && pkg.allowed.has(pkg.locked):
+			return pkg, pkg.locked
+		case first == nil:
+			first = pkg
+		}
+	}
+	if first == nil {
+		return nil, 0
+	}
+	candidates := first.allowed
+	if candidates.meets(first.welcome) {
+		candidates = candidates.and(first.welcome)
+	}
+	return first, slices.Collect(candidates.members())[0]
+}
+
+func (s *solver) variable(name string) (*variable, error) {
+	if pkg, ok := s.byName[name]; ok {
+		return pkg, nil
+	}
+	listed, err := s.listing(name)
+	if err != nil {
+		return nil, err
+	}
+	pkg := &variable{
+		listing: listed, allowed: listed.outcomes, decided: -1,
+		expanded: newSet(len(listed.releases) + 1), ruled: map[Requirement]set{},
+	}
+	s.byName[name] = pkg
+	s.variables = append(s.variables, pkg)
+	if unusable := pkg.where(func(r release) bool { return r.Unusable != "" }); !unusable.empty() {
+		(&incompatibility{terms: []term{{pkg, unusable}}}).watch()
+	}
+	return pkg, nil
+}
+
+// expand turns a release's needs into rules. Each rule covers all the releases
+// known to share that need, so one conflict can dismiss them together.
+func (s *solver) expand(pkg *variable, index int) error {
+	needs, err := s.needs(pkg.listing, index)
+	if err != nil {
+		return err
+	}
+	pkg.expanded.add(index)
+	for _, need := range needs {
+		if covered, ok := pkg.ruled[need]; ok && covered.has(index) {
+			continue
+		}
+		sharing := pkg.where(func(r release) bool { return slices.Contains(r.Needs, need) })
+		pkg.ruled[need] = sharing
+		if _, err := s.require(pkg, sharing, need); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// require records that these releases of a package need another. A root is
+// needed by no package.
+func (s *solver) require(by *variable, releases set, need Requirement) (*incompatibility, error) {
+	target, err := s.variable(need.Package)
+	if err != nil {
+		return nil, err
+	}
+	matching := s.matching(target.listing, need.Range)
+	if s.lenient && need.Range == "" {
+		matching = target.published
+	}
+	rule := &incompatibility{fact: &fact{releases: releases, need: need, target: target.listing}}
+	if by != nil {
+		rule.fact.by = by.listing
+		rule.include(term{by, releases})
+	}
+	rule.include(term{target, target.outcomes.minus(matching)})
+	rule.watch()
+	return rule, nil
+}
+
+func (s *solver) assign(pkg *variable, allowed set, cause *incompatibility) {
+	pkg.allowed = allowed
+	pkg.history = append(pkg.history, len(s.trail))
+	s.trail = append(s.trail, assignment{pkg, allowed, s.level, cause})
+}
+
+// backjump undoes everything after the given number of decisions.
+func (s *solver) backjump(level int) {
+	for len(s.trail) > 0 && s.trail[len(s.trail)-1].level > level {
+		last := s.trail[len(s.trail)-1]
+		s.trail = s.trail[:len(s.trail)-1]
+		pkg := last.pkg
+		pkg.history = pkg.history[:len(pkg.history)-1]
+		pkg.allowed = pkg.outcomes
+		if len(pkg.history) > 0 {
+			pkg.allowed = s.trail[pkg.history[len(pkg.history)-1]].allowed
+		}
+		if last.cause == nil {
+			pkg.decided = -1
+		}
+	}
+	s.level = level
+}
