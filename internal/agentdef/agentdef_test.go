@@ -64,7 +64,7 @@ func TestIncludesAreContainedAndFinite(t *testing.T) {
 	}
 	for include, want := range map[string]fault.Code{
 		"../outside.md": fault.PathEscape, filepath.Join(dir, "outside.md"): fault.PathEscape, "link.md": fault.PathEscape,
-		"loop.md": Invalid, "absent.md": Invalid, "0.md": fault.LimitExceeded,
+		"loop.md": IncludeCycle, "absent.md": MissingInclude, "0.md": fault.LimitExceeded,
 	} {
 		testenv.WriteFiles(t, dir, map[string]string{"agents/a/AGENT.md": "<!-- INCLUDE: " + include + " -->"})
 		if _, err := Read(filepath.Join(dir, "agents/a")); !fault.Is(err, want) {

@@ -11,6 +11,12 @@ import (
 	"github.com/oas/oas/internal/limit"
 )
 
+// Codes of an include that cannot be expanded.
+const (
+	MissingInclude fault.Code = "missing-include"
+	IncludeCycle   fault.Code = "include-cycle"
+)
+
 // SkillsMarker stands for an index of the agent's skills, which are known only
 // once a soul is resolved.
 const SkillsMarker = "<!-- SKILLS_LIST -->"
@@ -75,11 +81,11 @@ func (e *expander) include(written, file string, line int) (string, error) {
 	case path.IsAbs(cleaned) || cleaned == ".." || strings.HasPrefix(cleaned, "../"):
 		return "", fault.New(fault.PathEscape, "the include %s leads outside the agents folder", written).At(file, line).
 			WithFix("move the file into the agents folder, and name it from there")
-	case !e.files.Has(name):
-		return "", fault.New(Invalid, "the include %s does not exist", written).At(file, line).
+	case !has(e.files, name):
+		return "", fault.New(MissingInclude, "the include %s does not exist", written).At(file, line).
 			WithFix("give its path from the agents folder, %s", e.show(e.agentsDir))
 	case e.open[name]:
-		return "", fault.New(Invalid, "the include %s ends up including itself", written).At(file, line).WithFix("remove this include")
+		return "", fault.New(IncludeCycle, "the include %s ends up including itself", written).At(file, line).WithFix("remove this include")
 	case int64(len(e.open)) >= limit.DocumentDepth.Max():
 		return "", limit.DocumentDepth.Exceeded("the chain of includes").At(file, line)
 	}

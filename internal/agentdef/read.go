@@ -9,7 +9,6 @@ import (
 
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
-	"github.com/oas/oas/internal/limit"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/skill"
 	"github.com/oas/oas/internal/textfile"
@@ -22,27 +21,6 @@ const (
 	soulDir  = "soul"
 )
 
-// Files is where definitions are read from. A *tree.Tree is one.
-type Files interface {
-	ReadFile(name string) ([]byte, error)
-	Has(name string) bool
-}
-
-// Dir is the files below an absolute directory. A link that leaves it is refused.
-type Dir string
-
-// ReadFile implements Files.
-func (d Dir) ReadFile(name string) ([]byte, error) {
-	file := places.Real(filepath.Join(string(d), name))
-	if !places.Within(places.Real(string(d)), file) {
-		return nil, tree.ErrEscapes
-	}
-	return textfile.Read(file, limit.DocumentBytes)
-}
-
-// Has implements Files.
-func (d Dir) Has(name string) bool { return places.Exists(filepath.Join(string(d), name)) }
-
 // Read loads the agent at a path on disk: a Markdown file, an agent's folder,
 // or the defining file of such a folder. It reads nothing outside the folder
 // that holds the agent.
@@ -52,30 +30,36 @@ func Read(file string) (*Definition, error) {
 		return nil, fault.New(Invalid, "there is no such file or folder").At(file, 0).WithFix("check the path")
 	}
 	definers := []string{string(Soul), string(Meta), string(SoulPage), metaText, soulText}
-	if dir := filepath.Dir(file); slices.Contains(definers, filepath.Base(file)) && Is(Dir(dir), ".") {
+	if dir := filepath.Dir(file); slices.Contains(definers, filepath.Base(file)) && Is(tree.Dir(dir), ".") {
 		file = dir
 	}
-	return ReadIn(Dir(filepath.Dir(file)), filepath.Dir(file), filepath.Base(file))
+	return ReadIn(tree.Dir(filepath.Dir(file)), filepath.Dir(file), filepath.Base(file))
 }
 
 // Is reports whether the path names an agent in one of the formats.
-func Is(files Files, name string) bool {
+func Is(files tree.Files, name string) bool {
 	format, _ := detect(files, name)
 	return format != ""
 }
 
-func detect(files Files, name string) (Format, string) {
-	has := func(file string) bool { return files.Has(path.Join(name, file)) }
+// has counts a link that leads outside, so that reading it says what is wrong.
+func has(files tree.Files, name string) bool {
+	_, err := files.Resolve(name)
+	return !textfile.Missing(err)
+}
+
+func detect(files tree.Files, name string) (Format, string) {
+	holds := func(file string) bool { return has(files, path.Join(name, file)) }
 	switch {
-	case has(string(Soul)):
+	case holds(string(Soul)):
 		return Soul, name
-	case has(path.Join(soulDir, string(Soul))):
+	case holds(path.Join(soulDir, string(Soul))):
 		return Soul, path.Join(name, soulDir)
-	case has(string(Meta)), has(metaText):
+	case holds(string(Meta)), holds(metaText):
 		return Meta, name
-	case has(string(SoulPage)):
+	case holds(string(SoulPage)):
 		return SoulPage, name
-	case strings.EqualFold(path.Ext(name), ".md") && files.Has(name):
+	case strings.EqualFold(path.Ext(name), ".md") && has(files, name):
 		return Markdown, name
 	}
 	return "", name
@@ -83,7 +67,7 @@ func detect(files Files, name string) (Format, string) {
 
 // ReadIn loads the agent at a slash-separated path among files. Paths in the
 // result and in errors are joined to root, which may be "".
-func ReadIn(files Files, root, name string) (*Definition, error) {
+func ReadIn(files tree.Files, root, name string) (*Definition, error) {
 	format, at := detect(files, path.Clean(name))
 	r := &reader{files: files, root: root, at: at}
 	definition := &Definition{Format: format, Name: fallbackName(r.show(at), format)}
@@ -95,7 +79,7 @@ func ReadIn(files Files, root, name string) (*Definition, error) {
 	if err := read(definition); err != nil {
 		return nil, err
 	}
-	if skills := path.Join(at, "skills"); files.Has(skills) {
+	if skills, err := files.Resolve(path.Join(at, "skills")); err == nil && files.IsDir(skills) {
 		definition.SkillsDir = r.show(skills)
 	}
 	return definition, nil
@@ -113,7 +97,7 @@ func fallbackName(at string, format Format) string {
 }
 
 type reader struct {
-	files Files
+	files tree.Files
 	root  string
 	// at is the agent's file or folder.
 	at string
@@ -167,7 +151,7 @@ func (r *reader) markdown(d *Definition) error { return r.page(d, r.at) }
 func (r *reader) soulPage(d *Definition) error {
 	err := r.page(d, path.Join(r.at, string(SoulPage)))
 	rules := path.Join(r.at, soulText)
-	if err != nil || !r.files.Has(rules) {
+	if err != nil || !has(r.files, rules) {
 		return err
 	}
 	text, err := r.text(rules)

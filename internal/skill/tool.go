@@ -3,6 +3,7 @@ package skill
 import (
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/secret"
 )
 
 // ToolFileName is the file that makes its directory a tool.
@@ -45,8 +46,8 @@ func ParseTool(file string, data []byte) *Tool {
 	if auth := root.Get("auth"); auth.Is(document.Map) {
 		tool.AuthMethod = d.Text(auth.Field("method"))
 		for _, item := range d.Items(auth.Field("secrets")) {
-			if secret, ok := decodeSecret(d, item); ok {
-				tool.Secrets = append(tool.Secrets, secret)
+			if named, ok := decodeSecret(d, item); ok {
+				tool.Secrets = append(tool.Secrets, named)
 			}
 		}
 	} else {
@@ -65,21 +66,21 @@ func ParseTool(file string, data []byte) *Tool {
 // decodeSecret quotes nothing it refuses, since that may be the secret itself.
 func decodeSecret(d *document.Decoder, item document.Field) (Secret, bool) {
 	const fix = "write env: NAME_OF_VARIABLE, keep the value in the environment, and revoke it if it was committed"
-	secret := Secret{Env: scalarText(item.Value), Required: true, Line: item.Line}
+	named := Secret{Env: scalarText(item.Value), Required: true, Line: item.Line}
 	if item.Value.Is(document.Map) {
-		secret.Env = scalarText(item.Value.Get("env"))
-		secret.Source = d.Text(item.Value.Field("source"))
-		secret.Required = d.Bool(item.Value.Field("required"), true)
+		named.Env = scalarText(item.Value.Get("env"))
+		named.Source = d.Text(item.Value.Field("source"))
+		named.Required = d.Bool(item.Value.Field("required"), true)
 		if value := item.Value.Field("value"); !value.Value.Empty() {
 			d.Failf(value.Line, "a secret is given as a value").WithFix(fix)
-			return secret, IsVariableName(secret.Env)
+			return named, IsVariableName(named.Env)
 		}
 	}
-	if !IsVariableName(secret.Env) {
+	if !IsVariableName(named.Env) {
 		d.Failf(item.Value.Field("env").Line, "a secret's env must be the name of a variable, in capitals, digits and _").WithFix(fix)
 		return Secret{}, false
 	}
-	return secret, true
+	return named, true
 }
 
 // IsVariableName reports whether text looks like an environment variable's
@@ -98,5 +99,5 @@ func IsVariableName(text string) bool {
 			return false
 		}
 	}
-	return upper != lower && (upper || !digits)
+	return upper != lower && (upper || !digits) && secret.Redact(text) == text
 }
