@@ -62,10 +62,10 @@ func TabIndented(text []byte) bool {
 	tabs := false
 	for line := range bytes.Lines(text) {
 		content := bytes.TrimSpace(line)
-		if len(content) == 0 || content[0] == '#' {
+		if len(content) == 0 {
 			continue
 		}
-		if line[0] == ' ' {
+		if line[0] == ' ' && content[0] != '#' {
 			return false
 		}
 		tabs = tabs || line[0] == '\t'

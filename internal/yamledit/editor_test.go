@@ -66,6 +66,8 @@ var exactEdits = []struct {
 	{"delete the last key", "a:\n  b: 1", del("a.b"), "a:"},
 	{"delete first in flow", "a: {b: 1, c: 2}\n", del("a.b"), "a: {c: 2}\n"},
 	{"delete last in flow", "a: {b: 1, c: 2}\n", del("a.c"), "a: {b: 1}\n"},
+	{"delete below a block scalar", "a: |\n  x\nb:\n  # note\n  c: 1\n", del("b"), "a: |\n  x\n# note\n"},
+	{"only a comment has a tab", "a:\n\t# note\n\tb: 1\n", del("a.b"), "a:\n\t# note\n"},
 	{"delete nothing", "a: 1\n", del("b.c"), "a: 1\n"},
 	{"literals", "", set("a", List(Literal("3"), Literal("no"), Literal("'3'"), Literal("[x]"), Literal("a #b"), Literal("*x"), Literal(""))),
 		"a:\n  - 3\n  - no\n  - \"3\"\n  - [x]\n  - \"a #b\"\n  - \"*x\"\n  - \"\"\n"},

@@ -70,7 +70,7 @@ func printable(text string) bool {
 // and as a value.
 func safeBare(text string, inFlow bool) bool {
 	_, boolean := (&document.Node{Text: text, Plain: true}).Boolean()
-	if boolean || !printable(text) || strings.HasPrefix(text, "<<") {
+	if boolean || !printable(text) || strings.HasPrefix(text, "<<") || strings.HasSuffix(text, ":") {
 		return false
 	}
 	probe := text + ": " + text

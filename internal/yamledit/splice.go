@@ -106,7 +106,11 @@ func (s *sheet) remove(collection *yaml.Node, index int) []splice {
 	spans := s.spans(collection)
 	gone, value := spans[index], entries(collection)[index].value
 	if isBlock(collection) {
-		return []splice{s.cutLines(gone.start, gone.end, value)}
+		lines := s.cutLines(gone.start, gone.end, value)
+		if index > 0 && endsInBlockScalar(entries(collection)[index-1].value) {
+			lines = s.outdentComments(lines, s.indent(gone.start))
+		}
+		return []splice{lines}
 	}
 	var splices []splice
 	if next := s.token(gone.end); s.byteAt(next) == ',' {
@@ -127,6 +131,27 @@ func (s *sheet) remove(collection *yaml.Node, index int) []splice {
 	return append(splices, cut(gone.start, gone.end))
 }
 
+func endsInBlockScalar(node *yaml.Node) bool {
+	for isBlock(node) {
+		node = node.Content[len(node.Content)-1]
+	}
+	return node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
+}
+
+// outdentComments moves the comments in and below removed lines to the left,
+// where the block scalar above does not take them for its text.
+func (s *sheet) outdentComments(lines splice, indent string) splice {
+	end := s.afterComments(lines.end, len(indent)+1)
+	var kept strings.Builder
+	for line := range strings.Lines(lines.text + s.text[lines.end:end]) {
+		if comment := strings.TrimLeft(line, " \t"); strings.HasPrefix(comment, "#") {
+			line = indent + comment
+		}
+		kept.WriteString(line)
+	}
+	return splice{span{lines.start, end}, kept.String()}
+}
+
 // replace gives a key of a map another value. An anchor on the old one stays.
 func (s *sheet) replace(parent *yaml.Node, old entry, value *document.Node) []splice {
 	inFlow := !isBlock(parent)
@@ -143,7 +168,7 @@ func (s *sheet) replace(parent *yaml.Node, old entry, value *document.Node) []sp
 	case unwritten(old.value) && s.text[colon-1] != ':':
 		return []splice{insert(colon, ": "+text)}
 	case !unwritten(old.value) && !isBlock(old.value):
-		return []splice{{span{s.start(old.value), end}, text + s.headerComment(old.value)}}
+		return s.overwrite(span{s.start(old.value), end}, old.value, text)
 	}
 	if text != "" {
 		text = " " + text
@@ -162,13 +187,19 @@ func (s *sheet) vacate(old entry, text string) []splice {
 	colon, end := s.afterColon(old.key), s.entryEnd(old)
 	keyLineEnd := s.lineEnd(colon)
 	if end <= keyLineEnd || s.body(old.value) < keyLineEnd {
-		return []splice{{span{colon, end}, text + s.headerComment(old.value)}}
+		return s.overwrite(span{colon, end}, old.value, text)
 	}
 	properties := colon
 	if s.start(old.value) < keyLineEnd {
 		properties = min(s.afterProperties(old.value), keyLineEnd)
 	}
 	return []splice{{span{colon, properties}, text}, s.cutLines(s.nextLine(colon), end, old.value)}
+}
+
+// overwrite puts text in the place of a value, and its comments after that.
+func (s *sheet) overwrite(place span, old *yaml.Node, text string) []splice {
+	inner := s.comments(span{s.nextLine(place.start), place.end}, old)
+	return []splice{{place, text + s.headerComment(old)}, insert(s.nextLine(place.end), inner)}
 }
 
 // headerComment is what follows the | or > of a block scalar on its line.
