@@ -4,9 +4,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/oas/oas/fetch"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/shell"
@@ -21,6 +23,9 @@ type app struct {
 	json    bool
 	dir     string
 	offline bool
+
+	fetchOnce   sync.Once
+	fetchClient *fetch.Client
 
 	cleanups []func()
 }

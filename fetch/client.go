@@ -1,0 +1,101 @@
+// Package fetch turns a directory of a git commit into a vetted tree, through a
+// cache that every scope on the machine shares.
+//
+// A URL is a git URL, or the absolute path of a repository. Its credentials are
+// used to connect, and reach neither the cache nor a message.
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/oas/oas/internal/cache"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/gitremote"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/source"
+)
+
+// Options configure a Client. The zero value works.
+type Options struct {
+	// CacheDir defaults to the directory that `oas cache dir` prints.
+	CacheDir string
+	// Offline allows only the cache and repositories on this disk.
+	Offline bool
+	// MayPrompt lets git and ssh ask for credentials on the terminal.
+	MayPrompt bool
+	// Progress hears of each repository that is contacted, from any goroutine.
+	Progress func(verb, subject string)
+}
+
+// Client fetches for one run: it lists each repository's refs once, and keeps
+// that answer. It is safe for concurrent use and bounds its own parallelism;
+// concurrent calls for one repository share requests.
+type Client struct {
+	cache    cache.Cache
+	pool     *gitremote.Pool
+	progress func(verb, subject string)
+
+	mutex        sync.Mutex
+	repositories map[string]*repository
+}
+
+// New touches nothing until the Client is used.
+func New(options Options) *Client {
+	dir := cache.Cache(places.Real(cmp.Or(options.CacheDir, places.Cache())))
+	client := &Client{cache: dir, progress: options.Progress, repositories: map[string]*repository{}}
+	client.pool = gitremote.NewPool(gitremote.Options{Cache: dir, Offline: options.Offline, MayPrompt: options.MayPrompt})
+	if client.progress == nil {
+		client.progress = func(string, string) {}
+	}
+	return client
+}
+
+// Close removes the Client's temporary files. Its trees stay usable.
+func (c *Client) Close() error { return c.pool.Close() }
+
+// repository is what a Client knows of one URL.
+type repository struct {
+	url        string
+	transports func() ([]gitremote.Transport, error)
+	announce   func()
+
+	// listing is held while refs are listed, and guards the answer.
+	listing chan struct{}
+	refs    gitremote.Refs
+	refsErr error
+	// expanded maps abbreviated commits to full ones.
+	expanded sync.Map
+}
+
+func (c *Client) repository(url string) *repository {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.repositories[url] == nil {
+		c.repositories[url] = &repository{
+			url: url, listing: make(chan struct{}, 1),
+			announce: sync.OnceFunc(func() { c.progress("Fetching", source.Redact(url)) }),
+			transports: sync.OnceValues(func() ([]gitremote.Transport, error) {
+				if !source.IsURL(url) && !filepath.IsAbs(url) || strings.ContainsAny(url, "\x00\r\n") {
+					return nil, fault.New(fault.InvalidSource, "%q is not a git URL or an absolute path", source.Redact(url)).
+						WithFix("use an https, http, ssh, git or file URL")
+				}
+				return c.pool.Transports(url)
+			}),
+		}
+	}
+	return c.repositories[url]
+}
+
+// try calls use with each way to the repository, until one settles the matter.
+func (r *repository) try(ctx context.Context, use func(gitremote.Transport) error) error {
+	transports, err := r.transports()
+	if err != nil {
+		return err
+	}
+	r.announce()
+	return gitremote.Try(ctx, r.url, transports, use)
+}

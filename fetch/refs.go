@@ -1,0 +1,120 @@
+package fetch
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/gitremote"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/internal/suggest"
+)
+
+const (
+	tagPrefix    = "refs/tags/"
+	branchPrefix = "refs/heads/"
+	// Git takes four digits for a commit; from seven, it is no accident that a
+	// ref's commit starts with them.
+	shortestAbbreviation = 4
+	safeAbbreviation     = 7
+)
+
+// Resolve finds the commit that ref names now: a tag, else a branch, else an
+// abbreviated commit. An empty ref is the default branch. A full commit id is
+// returned without asking the repository.
+func (c *Client) Resolve(ctx context.Context, url, ref string) (commit string, err error) {
+	if source.IsCommit(strings.ToLower(ref)) {
+		return strings.ToLower(ref), nil
+	}
+	repo := c.repository(url)
+	refs, err := repo.listRefs(ctx)
+	if err != nil {
+		return "", err
+	}
+	names := []string{tagPrefix + ref, branchPrefix + ref, ref, "refs/" + ref, branchPrefix + strings.TrimPrefix(ref, "origin/")}
+	if ref == "" {
+		names = []string{"HEAD"}
+	}
+	for _, name := range names {
+		if commit, found := refs[name]; found {
+			return commit, nil
+		}
+	}
+	prefix := strings.ToLower(ref)
+	switch {
+	case ref == "":
+		return "", fault.New(fault.InvalidSource, "%s has no default branch", source.Redact(url)).
+			WithFix("push a commit to it, or name a tag or branch with @<ref>")
+	case len(prefix) >= shortestAbbreviation && strings.Trim(prefix, "0123456789abcdef") == "":
+		return repo.expand(ctx, prefix, refs)
+	}
+	var known []string
+	for _, name := range slices.Sorted(maps.Keys(refs)) {
+		known = append(known, strings.TrimPrefix(strings.TrimPrefix(name, tagPrefix), branchPrefix))
+	}
+	return "", gitremote.NoSuchRef(url, ref, suggest.DidYouMean(ref, known))
+}
+
+// Tags maps each tag's name to its commit.
+func (c *Client) Tags(ctx context.Context, url string) (map[string]string, error) {
+	refs, err := c.repository(url).listRefs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tags := map[string]string{}
+	for ref, commit := range refs {
+		if name, isTag := strings.CutPrefix(ref, tagPrefix); isTag {
+			tags[name] = commit
+		}
+	}
+	return tags, nil
+}
+
+func (r *repository) listRefs(ctx context.Context) (gitremote.Refs, error) {
+	select {
+	case r.listing <- struct{}{}:
+		defer func() { <-r.listing }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if r.refs != nil || r.refsErr != nil {
+		return r.refs, r.refsErr
+	}
+	var refs gitremote.Refs
+	err := r.try(ctx, func(transport gitremote.Transport) (err error) {
+		refs, err = transport.Refs(ctx)
+		return err
+	})
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	for _, commit := range refs {
+		if len(commit) != 2*idSize {
+			err = fault.New(fault.FetchFailed, "%s does not name its commits by SHA-1", source.Redact(r.url)).
+				WithFix("keep the package in a repository of git's default object format")
+		}
+	}
+	r.refs, r.refsErr = refs, err
+	return refs, err
+}
+
+func (r *repository) expand(ctx context.Context, prefix string, refs gitremote.Refs) (commit string, err error) {
+	if known, found := r.expanded.Load(prefix); found {
+		commit, _ = known.(string)
+		return commit, nil
+	}
+	tips := slices.DeleteFunc(slices.Sorted(maps.Values(refs)), func(tip string) bool { return !strings.HasPrefix(tip, prefix) })
+	if tips = slices.Compact(tips); len(tips) == 1 && len(prefix) >= safeAbbreviation {
+		return tips[0], nil
+	}
+	err = r.try(ctx, func(transport gitremote.Transport) (err error) {
+		commit, err = transport.Expand(ctx, prefix)
+		return err
+	})
+	if err == nil {
+		r.expanded.Store(prefix, commit)
+	}
+	return commit, err
+}
