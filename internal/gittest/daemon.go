@@ -1,0 +1,67 @@
+package gittest
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"sync"
+)
+
+// ServeDaemon serves root's repositories over git://. It owns the listener and
+// runs git daemon for each connection, so there is no race for a port.
+func ServeDaemon(root string, options Options) (*Server, error) {
+	program, err := exec.LookPath("git")
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	env := append(options.environment(), "PATH="+os.Getenv("PATH"))
+	var running sync.WaitGroup
+	running.Go(func() {
+		for {
+			connection, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			daemon := exec.Command(program, "daemon", "--inetd", "--export-all", "--log-destination=none", "--base-path="+root)
+			daemon.Env = env
+			running.Go(func() { converse(daemon, connection, options) })
+		}
+	})
+	return &Server{URL: "git://" + listener.Addr().String(), stop: sync.OnceFunc(func() {
+		_ = listener.Close()
+		running.Wait()
+	})}, nil
+}
+
+func converse(daemon *exec.Cmd, connection net.Conn, options Options) {
+	defer connection.Close()
+	daemon.Stdout = connection
+	input, err := daemon.StdinPipe()
+	if err != nil {
+		return
+	}
+	go func() {
+		defer input.Close()
+		if options.OldProtocol {
+			_, _ = input.Write(greetingWithoutVersion(connection))
+		}
+		_, _ = io.Copy(input, connection)
+	}()
+	_ = daemon.Run() // The client reports whatever went wrong.
+}
+
+func greetingWithoutVersion(connection io.Reader) []byte {
+	prefix, _ := io.ReadAll(io.LimitReader(connection, 4))
+	length, _ := strconv.ParseInt(string(prefix), 16, 32)
+	greeting, _ := io.ReadAll(io.LimitReader(connection, length-4))
+	greeting = bytes.TrimSuffix(greeting, []byte("\x00version=2\x00"))
+	return fmt.Appendf(nil, "%04x%s", len(greeting)+4, greeting)
+}
