@@ -13,6 +13,7 @@ import (
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/internal/term"
+	"github.com/oas/oas/resolve"
 )
 
 // app is what every command shares: the terminal and the common flags.
@@ -27,6 +28,7 @@ type app struct {
 	fetchOnce   sync.Once
 	fetchClient *fetch.Client
 
+	scopes   *resolve.Loader
 	cleanups []func()
 }
 

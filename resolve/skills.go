@@ -1,0 +1,127 @@
+package resolve
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/oas/oas/internal/artifact"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/kernel"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/tree"
+)
+
+// Read returns the skill's SKILL.md and that file's path.
+func (s Skill) Read() (file string, data []byte, err error) {
+	name := artifact.SkillFile(s.Files, s.Path)
+	if name == "" {
+		return s.Dir, nil, fs.ErrNotExist
+	}
+	data, err = s.Files.ReadFile(name)
+	return filepath.Join(s.Dir, filepath.Base(name)), data, err
+}
+
+func skillsIn(source, dir string, files tree.Files, declared []string) []Skill {
+	var skills []Skill
+	for _, name := range artifact.SkillDirs(files, declared) {
+		full := filepath.Join(dir, name)
+		skills = append(skills, Skill{Name: filepath.Base(full), Source: source, Dir: full, Files: files, Path: name})
+	}
+	return skills
+}
+
+// Offered lists the capability's skills, before any name is contested.
+func (a *Acquired) Offered() []Skill {
+	skills := skillsIn(a.ID, a.Dir, a.Files, a.Skills)
+	for i := range skills {
+		skills[i].Provider = a
+	}
+	return skills
+}
+
+func (c *Composition) composeSkills(acquired map[string]*Acquired) {
+	offered := slices.Concat(skillsIn(KernelSource, kernel.Dir(), kernel.Files(), []string{"skills"}), c.soulSkills())
+	for _, capability := range c.Capabilities {
+		offered = append(offered, capability.Offered()...)
+	}
+	// An agent that a capability defines has its skills, active or not.
+	if c.Soul != nil && acquired[c.Soul.Capability] != nil && c.Active(c.Soul.Capability) == nil {
+		offered = append(offered, acquired[c.Soul.Capability].Offered()...)
+	}
+	rivals := map[string][]Skill{}
+	for _, skill := range offered {
+		rivals[skill.Name] = append(rivals[skill.Name], skill)
+	}
+	for _, skill := range offered {
+		if claims := rivals[skill.Name]; claims != nil {
+			c.Skills = append(c.Skills, c.winner(claims))
+			delete(rivals, skill.Name)
+		}
+	}
+}
+
+// soulSkills may be links to anywhere in the soul's scope, which is how souls share them.
+func (c *Composition) soulSkills() []Skill {
+	if c.Soul == nil || c.Soul.Dir == "" {
+		return nil
+	}
+	var skills []Skill
+	parent := filepath.Join(c.Soul.Dir, "skills")
+	for _, name := range tree.Dir(parent).Children(".") {
+		dir := filepath.Join(parent, name)
+		files := tree.Dir(places.Real(dir))
+		if strings.HasPrefix(name, ".") || artifact.SkillFile(files, ".") == "" {
+			continue
+		}
+		if err := c.reachFromSoul(dir); err != nil {
+			c.Gaps = append(c.Gaps, err)
+			continue
+		}
+		skills = append(skills, Skill{Name: name, Source: SoulSource, Dir: dir, Files: files, Path: "."})
+	}
+	return skills
+}
+
+// reachFromSoul is Scope.Reach for a soul, which lies at <scope>/agents/<name>/soul
+// unless a capability holds it.
+func (c *Composition) reachFromSoul(path string) error {
+	home := c.Soul.Dir
+	if c.Soul.Capability == "" {
+		home = filepath.Dir(filepath.Dir(filepath.Dir(home)))
+	}
+	return (&Scope{Dir: places.Real(home), loader: c.Snapshot.Target().loader}).Reach(path)
+}
+
+func (c *Composition) winner(claims []Skill) Skill {
+	if len(claims) == 1 {
+		return claims[0]
+	}
+	name, sources := claims[0].Name, make([]string, len(claims))
+	for i, claim := range claims {
+		sources[i] = claim.Source
+	}
+	last := claims[len(claims)-1]
+	conflict := fault.New(fault.DuplicateSkill, "skill %s comes from both %s", name, strings.Join(sources, " and ")).
+		At(last.Dir, 0).WithFix("choose one in oas-config.yaml: skill-overrides: {%s: %s}", name, last.Source)
+	if active := c.Active(last.Source); active != nil {
+		conflict = conflict.At(active.Deciding.File, active.Deciding.Line)
+	}
+	for _, scope := range c.Snapshot.Chain() {
+		choice, made := scope.Config.SkillOverrides[name]
+		if !made {
+			continue
+		}
+		if index := slices.Index(sources, choice.Text); index >= 0 {
+			chosen := claims[index]
+			chosen.Hides, chosen.Override = slices.Delete(sources, index, index+1), &Place{scope.Dir, scope.Config.File, choice.Line}
+			return chosen
+		}
+		conflict.Message += ", and skill-overrides names " + choice.Text
+		conflict = conflict.At(scope.Config.File, choice.Line)
+		break
+	}
+	c.Gaps = append(c.Gaps, conflict)
+	return claims[0]
+}
