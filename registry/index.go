@@ -1,0 +1,123 @@
+// Package registry keeps packages in a git repository, which needs no server of
+// its own. The default branch holds the index, and each release is a tag:
+//
+//	registry.toml        the format, the name, and the keys that own each namespace
+//	index/<id>.jsonl     a line per release
+//	tag <id>-v<version>  a commit without parents, the payload under oas-package/
+//
+// Reading goes through the cache of package fetch. Writing uses the user's git.
+package registry
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/oas/oas/fetch"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/limit"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/internal/tree"
+)
+
+// Index is a registry as it was at one commit. It is safe for concurrent use.
+type Index struct {
+	Settings
+
+	client *fetch.Client
+	url    string
+	// commits has one element. Offline it has each commit seen lately, newest
+	// first, because the cache holds only the files that were read at each.
+	commits []string
+	known   sync.Map
+}
+
+// Open finds the current index of the registry at a git URL or an absolute path.
+// With an offline client it is the last one seen.
+func Open(ctx context.Context, client *fetch.Client, url string) (*Index, error) {
+	commits, err := client.Head(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	index := &Index{client: client, url: url, commits: commits}
+	data, err := index.read(ctx, settingsFile)
+	switch {
+	case err != nil:
+		return nil, err
+	case data == nil:
+		return nil, notARegistry(url)
+	}
+	if index.Settings, err = parseSettings(data); err != nil {
+		return nil, inRegistry(url, err)
+	}
+	return index, nil
+}
+
+// Releases lists a package's releases, lowest version first and yanked ones
+// included, or nil if the registry has none. The caller must not change them.
+func (x *Index) Releases(ctx context.Context, id string) ([]Release, error) {
+	if !source.ValidID(id) {
+		return nil, nil
+	}
+	if known, found := x.known.Load(id); found {
+		releases, _ := known.([]Release)
+		return releases, nil
+	}
+	data, err := x.read(ctx, indexFile(id))
+	if err != nil {
+		return nil, err
+	}
+	lines, err := parseIndex(indexFile(id), data)
+	if err != nil {
+		return nil, inRegistry(x.url, err)
+	}
+	releases := releasesOf(lines)
+	x.known.Store(id, releases)
+	return releases, nil
+}
+
+// read returns one file of the default branch, or nil.
+func (x *Index) read(ctx context.Context, name string) ([]byte, error) {
+	files, err := x.fetch(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	entry, found := files.Entry(name)
+	if !found {
+		return nil, nil
+	}
+	return readEntry(entry)
+}
+
+// fetch downloads one file or directory of the default branch, and no other.
+func (x *Index) fetch(ctx context.Context, name string) (files *tree.Tree, err error) {
+	if len(x.commits) == 0 {
+		return tree.New()
+	}
+	for _, commit := range x.commits {
+		files, err = x.client.Tree(ctx, fetch.Request{URL: x.url, Commit: commit, Ref: "HEAD", Dir: ".", Only: []string{name}})
+		if !fault.Is(err, fault.Offline) {
+			break
+		}
+	}
+	return files, err
+}
+
+func readEntry(entry tree.Entry) ([]byte, error) {
+	if entry.Size() > limit.LockBytes.Max() {
+		return nil, limit.LockBytes.Exceeded(entry.Path)
+	}
+	content := bytes.NewBuffer(make([]byte, 0, entry.Size()))
+	_, err := entry.WriteTo(content)
+	return content.Bytes(), err
+}
+
+// inRegistry says which registry the files in an error belong to.
+func inRegistry(url string, err error) error {
+	var placed []error
+	for _, failure := range fault.All(err) {
+		placed = append(placed, failure.At(source.Redact(url)+"#"+failure.File, failure.Line))
+	}
+	return errors.Join(placed...)
+}

@@ -1,0 +1,130 @@
+package registry
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/internal/tree"
+)
+
+const (
+	pushRefused fault.Code = "push-refused"
+
+	// maxLostRaces is large because each lost race is another writer's success.
+	maxLostRaces = 200
+	// maxLockWaits bounds the wait for a lock on a ref, which may be a stale one.
+	maxLockWaits = 6
+)
+
+// change is one commit on the index's branch, with the release that it lists.
+type change struct {
+	message string
+	file    string
+	content []byte
+	// tag and payload, a commit, are empty unless a release is made.
+	tag, payload string
+}
+
+// update pushes the change that plan makes of the index as it is. When another
+// writer comes first it plans again. A nil change means that nothing is to do.
+func (c *clone) update(ctx context.Context, plan func() (*change, error)) error {
+	if c.branch == "" {
+		return fault.New(invalidRegistry, "%s is not on a branch", source.Redact(c.URL)).WithFix("give the URL of the bare repository")
+	}
+	for lost, waits := 0, 0; ; {
+		planned, err := plan()
+		if err != nil || planned == nil {
+			return err
+		}
+		refusal := c.push(ctx, planned)
+		if !fault.Is(refusal, pushRefused) {
+			return refusal
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(rand.N(25 * time.Millisecond << min(lost+waits, 5))):
+		}
+		before := c.head
+		switch {
+		case c.fetch(ctx, c.branch) == nil && c.head != before && lost < maxLostRaces:
+			lost++
+		case isLockContention(refusal) && waits < maxLockWaits:
+			waits++
+		default:
+			return refusal
+		}
+	}
+}
+
+func isLockContention(refusal error) bool {
+	return strings.Contains(refusal.Error(), "cannot lock ref") || strings.Contains(refusal.Error(), "atomic transaction failed")
+}
+
+func (c *clone) push(ctx context.Context, planned *change) error {
+	commit, err := c.commit(ctx, c.head, planned.message, []tree.Entry{{Path: planned.file, Blob: tree.Bytes(planned.content)}})
+	if err != nil {
+		return err
+	}
+	args := []string{"push", "--quiet", "--atomic", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", c.URL, commit + ":" + c.branch}
+	if planned.tag != "" {
+		args = append(args, planned.payload+":refs/tags/"+planned.tag)
+	}
+	if _, err = c.git(ctx, args...); err == nil || ctx.Err() != nil {
+		return err
+	}
+	fix := "check that you may push to the branch " + strings.TrimPrefix(c.branch, "refs/heads/") + " and create tags there"
+	if strings.Contains(err.Error(), "(already exists)") {
+		fix = "the tag " + planned.tag + " is taken though the index does not list it; publish under another version"
+	}
+	return fault.New(pushRefused, "%s took nothing of the push: %w", source.Redact(c.URL), err).WithFix("%s", fix)
+}
+
+// commit writes files on top of a parent, which may be "", and returns the commit.
+func (c *clone) commit(ctx context.Context, parent, message string, files []tree.Entry) (string, error) {
+	committer, err := c.git(ctx, "var", "GIT_COMMITTER_IDENT")
+	if err != nil {
+		committer = fmt.Sprintf("oas <oas@localhost> %d +0000", time.Now().Unix())
+	}
+	reader, writer := io.Pipe()
+	written := make(chan error, 1)
+	go func() {
+		err := writeImport(writer, committer, parent, message, files)
+		writer.CloseWithError(err)
+		written <- err
+	}()
+	out, err := c.output(ctx, reader, "fast-import", "--quiet", "--force", "--done")
+	reader.Close()
+	if unread := <-written; unread != nil && !errors.Is(unread, io.ErrClosedPipe) {
+		return "", unread
+	}
+	return strings.TrimSpace(string(out)), err
+}
+
+// writeImport writes the input of git fast-import, which prints the commit's id.
+func writeImport(to io.Writer, committer, parent, message string, files []tree.Entry) error {
+	modes := [...]string{tree.File: "100644", tree.Executable: "100755", tree.Link: "120000"}
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	w := bufio.NewWriter(to)
+	fmt.Fprintf(w, "commit refs/oas/staged\nmark :1\ncommitter %s\ndata %d\n%s\n", committer, len(message)+1, message)
+	if parent != "" {
+		fmt.Fprintf(w, "from %s\n", parent)
+	}
+	for _, file := range files {
+		fmt.Fprintf(w, "M %s inline \"%s\"\ndata %d\n", modes[file.Mode], quote.Replace(file.Path), file.Size())
+		if _, err := file.WriteTo(w); err != nil {
+			return err
+		}
+		fmt.Fprintln(w)
+	}
+	fmt.Fprint(w, "\nget-mark :1\ndone\n")
+	return w.Flush()
+}

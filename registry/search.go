@@ -1,0 +1,87 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// Match is a package that a search found, with its latest release.
+type Match struct {
+	ID     string
+	Latest Release
+}
+
+// Latest is the release that a bare id stands for: the highest that is not
+// yanked, a pre-release only if there is no other. Releases are as Index.Releases
+// orders them.
+func Latest(releases []Release) (latest Release, found bool) {
+	for _, release := range slices.Backward(releases) {
+		switch {
+		case release.Yanked:
+		case !strings.Contains(withoutBuild(release.Version), "-"):
+			return release, true
+		case !found:
+			latest, found = release, true
+		}
+	}
+	return latest, found
+}
+
+// Search finds the packages whose latest release has every word, in any case, in
+// its id, its description, or the id or layer of a capability. Those with every
+// word in their id come first.
+//
+// It reads the whole index. Damaged lines hide no other: their error comes with
+// the matches among the rest.
+func (x *Index) Search(ctx context.Context, words ...string) ([]Match, error) {
+	files, err := x.fetch(ctx, indexDir)
+	if err != nil {
+		return nil, err
+	}
+	words = strings.Fields(strings.ToLower(strings.Join(words, " ")))
+	var byID, others []Match
+	var damage []error
+	for _, entry := range files.Entries() {
+		id, ok := indexedID(entry.Path)
+		if !ok {
+			continue
+		}
+		data, err := readEntry(entry)
+		if err != nil {
+			return nil, err
+		}
+		if !mayHold(id, data, words) {
+			continue
+		}
+		lines, err := parseIndex(entry.Path, data)
+		damage = append(damage, inRegistry(x.url, err))
+		switch latest, found := Latest(releasesOf(lines)); {
+		case !found:
+		case hasAll(id, words):
+			byID = append(byID, Match{id, latest})
+		case hasAll(searchText(id, latest), words):
+			others = append(others, Match{id, latest})
+		}
+	}
+	return append(byID, others...), errors.Join(damage...)
+}
+
+// mayHold spares parsing most files. An escape in the JSON could hide a word.
+func mayHold(id string, data []byte, words []string) bool {
+	return slices.Contains(data, '\\') || hasAll(id+"\n"+string(data), words)
+}
+
+func searchText(id string, release Release) string {
+	parts := []string{id, release.Description}
+	for _, capability := range release.Capabilities {
+		parts = append(parts, capability.ID, capability.Layer)
+	}
+	return strings.Join(parts, "\n")
+}
+
+func hasAll(text string, words []string) bool {
+	text = strings.ToLower(text)
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}

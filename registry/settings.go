@@ -1,0 +1,125 @@
+package registry
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/shell"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/internal/tomlfile"
+	"github.com/oas/oas/trust"
+)
+
+const (
+	settingsFile = "registry.toml"
+	// format is the version of the layout that this build reads and writes.
+	format = 1
+)
+
+// Settings are the content of registry.toml.
+type Settings struct {
+	Name string
+	// Owners maps a namespace to the keys of which one must sign each release in it.
+	Owners map[string][]trust.PublicKey
+}
+
+func notARegistry(url string) error {
+	return fault.New(invalidRegistry, "%s is not a registry: it has no %s", source.Redact(url), settingsFile).
+		WithFix("check the URL, or make it one: oas registry init %s --name <name>", shell.Quote(source.Redact(url)))
+}
+
+func parseSettings(data []byte) (Settings, error) {
+	// The format is read alone, since a later one may give the other keys other types.
+	var head struct{ Format int }
+	file, err := tomlfile.Decode(settingsFile, data, invalidRegistry, &head)
+	switch {
+	case err != nil:
+		return Settings{}, err
+	case head.Format > format:
+		return Settings{}, file.Failf("format", "the registry has format %d, and this oas knows only format %d", head.Format, format).WithFix("upgrade oas")
+	case head.Format != format:
+		return Settings{}, file.Failf("format", "the format is missing, or not a known one").WithFix("write format = %d", format)
+	}
+	var read struct {
+		Format int
+		Name   string
+		Owners map[string][]string
+	}
+	if file, err = tomlfile.Decode(settingsFile, data, invalidRegistry, &read); err != nil {
+		return Settings{}, err
+	}
+	// A misspelt table of owners would leave its namespaces open to anyone.
+	if err := file.UnknownKey("format, name and the table [owners]; quote a namespace that has a dot"); err != nil {
+		return Settings{}, err
+	}
+	settings := Settings{Name: read.Name, Owners: map[string][]trust.PublicKey{}}
+	for _, namespace := range slices.Sorted(maps.Keys(read.Owners)) {
+		settings.Owners[namespace] = []trust.PublicKey{}
+		for _, text := range read.Owners[namespace] {
+			key, err := trust.ParsePublicKey(text)
+			if err != nil {
+				return Settings{}, file.Failf(namespace, "an owner of %s: %w", namespace, err).WithFix("give the base64 text of the .pub file")
+			}
+			settings.Owners[namespace] = append(settings.Owners[namespace], key)
+		}
+	}
+	if name, bad := settings.badName(); bad {
+		return Settings{}, file.Failf(name, badNameMessage, name).WithFix(badNameFix)
+	}
+	return settings, nil
+}
+
+const (
+	badNameMessage = "%q cannot name a registry or a namespace"
+	badNameFix     = "use lowercase letters, digits and hyphens, as in acme"
+)
+
+func (s Settings) badName() (name string, bad bool) {
+	for _, name := range append([]string{s.Name}, slices.Sorted(maps.Keys(s.Owners))...) {
+		if !source.ValidID(name) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// encode relies on names and keys being ASCII, which Go and TOML quote alike.
+func (s Settings) encode() []byte {
+	text := fmt.Appendf(nil, "format = %d\nname = %q\n\n", format, s.Name)
+	text = append(text, "# Each release in a namespace listed here must be signed with one of its keys.\n[owners]\n"...)
+	for _, namespace := range slices.Sorted(maps.Keys(s.Owners)) {
+		text = fmt.Appendf(text, "%q = [\n", namespace)
+		for _, key := range s.Owners[namespace] {
+			text = fmt.Appendf(text, "  %q,\n", key)
+		}
+		text = append(text, "]\n"...)
+	}
+	return text
+}
+
+// ownedNamespace is the longest namespace with owners that holds the id, or "".
+func (s Settings) ownedNamespace(id string) string {
+	for namespace := id; ; namespace = namespace[:strings.LastIndexByte(namespace, '.')] {
+		if _, owned := s.Owners[namespace]; owned {
+			return namespace
+		}
+		if !strings.Contains(namespace, ".") {
+			return ""
+		}
+	}
+}
+
+// checkSignature holds a release to its own signature and to the owners of its namespace.
+func (s Settings) checkSignature(id string, listing []byte, signature *trust.Signature) *fault.Error {
+	if _, err := new(trust.Policy).CheckSignature(listing, signature, nil); err != nil {
+		return fault.From(err)
+	}
+	namespace := s.ownedNamespace(id)
+	if namespace == "" || signature != nil && slices.Contains(s.Owners[namespace], signature.Key) {
+		return nil
+	}
+	return fault.New(fault.Signature, "not signed with a key that owns the namespace %s in the registry %s", namespace, s.Name).WithFix(tellMaintainers)
+}

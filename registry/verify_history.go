@@ -1,0 +1,100 @@
+package registry
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/finding"
+)
+
+// revision is a content that an index file has had.
+type revision struct{ commit, blob, id string }
+
+// revisions lists every content of every index file, parents before children.
+// Merges are compared with each parent, so that none can hide an edit.
+func (a *audit) revisions(ctx context.Context) ([]revision, error) {
+	log, err := a.clone.git(ctx, "log", "--reverse", "--topo-order", "--full-history", "--root", "--diff-merges=separate", "--raw", "--no-renames",
+		"--no-abbrev", "--no-color", "--no-show-signature", "--no-follow", "--diff-filter=d", "--format=%H", a.clone.head, "--", indexDir)
+	var found []revision
+	var commit string
+	for text := range strings.Lines(log) {
+		// A change reads ":<old mode> <new mode> <old blob> <new blob> <status>\t<path>".
+		switch fields := strings.Fields(text); len(fields) {
+		case 1:
+			commit = fields[0]
+		case 6:
+			if id, ok := indexedID(fields[5]); ok {
+				found = append(found, revision{commit, fields[3], id})
+			}
+		}
+	}
+	return found, err
+}
+
+// checkHistory compares each release as it first appeared with what is there
+// now, so that reverting a bad edit clears its finding.
+func (a *audit) checkHistory(ctx context.Context) error {
+	revisions, err := a.revisions(ctx)
+	if err != nil {
+		return err
+	}
+	blobs := make([]string, len(revisions))
+	for i, found := range revisions {
+		blobs[i] = found.blob
+	}
+	seen := map[string]bool{}
+	return a.clone.eachObject(ctx, blobs, func(i int, data []byte) {
+		id, commit := revisions[i].id, revisions[i].commit
+		// A line that never parsed was never a release.
+		lines, _ := parseIndex(indexFile(id), data)
+		for _, first := range lines {
+			key := id + " " + withoutBuild(first.Version)
+			if seen[key] {
+				continue
+			}
+			seen[key] = true
+			const fix = "restore the line from git show %s:%s; oas yank withdraws a release"
+			if now := findVersion(a.lines[id], first.Version); now == nil {
+				a.add(finding.Error, ruleDropped, id, line{Release: first.Release},
+					fault.New("", "published in commit %.12s, and no longer in the index", commit).WithFix(fix, commit[:12], indexFile(id)))
+			} else if fixedFields(now.text) != fixedFields(first.text) {
+				a.add(finding.Error, ruleChanged, id, *now,
+					fault.New("", "the line is not as it was published in commit %.12s", commit).WithFix(fix, commit[:12], indexFile(id)))
+			}
+		}
+	})
+}
+
+// fixedFields spells, in one way, all of a sound line that may never change.
+func fixedFields(object []byte) string {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(object, &fields)
+	delete(fields, "yanked")
+	canonical, _ := json.Marshal(fields)
+	return string(canonical)
+}
+
+// checkUnlisted reports a tag that has the name of a release and no line. After
+// the history was rewritten, that is all that is left of a dropped release.
+func (a *audit) checkUnlisted(tag string) {
+	for at := range len(tag) {
+		version, found := strings.CutPrefix(tag[at:], "-v")
+		id, valid := indexedID(indexFile(tag[:at]))
+		if _, err := semver.StrictNewVersion(version); !found || !valid || err != nil {
+			continue
+		}
+		reported := slices.ContainsFunc(a.Findings, func(earlier finding.Finding) bool {
+			return earlier.Rule == ruleDropped && strings.HasPrefix(earlier.Message, id+" "+version+":")
+		})
+		if !reported {
+			a.add(finding.Error, ruleDropped, id, line{Release: Release{Version: version}},
+				fault.New("", "the tag %s has no line in the index", tag).WithFix("restore the line, or delete the tag if it never was a release"))
+		}
+		return
+	}
+}
