@@ -91,7 +91,7 @@ func (r *repository) listRefs(ctx context.Context) (gitremote.Refs, error) {
 		return nil, ctx.Err()
 	}
 	for _, commit := range refs {
-		if len(commit) != 2*idSize {
+		if !source.IsCommit(commit) {
 			err = fault.New(fault.FetchFailed, "%s does not name its commits by SHA-1", source.Redact(r.url)).
 				WithFix("keep the package in a repository of git's default object format")
 		}

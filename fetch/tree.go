@@ -127,7 +127,7 @@ func (r Request) normalized() (Request, error) {
 	if r.Dir = path.Clean(r.Dir); !fs.ValidPath(r.Dir) {
 		return r, fault.New(fault.PathEscape, "%q is not a path inside the repository", r.Dir).WithFix("give a path from the repository's root")
 	}
-	if !source.IsCommit(r.Commit) || len(r.Commit) != 2*idSize {
+	if !source.IsCommit(r.Commit) {
 		return r, fault.New(fault.InvalidSource, "%q is not a full commit id", r.Commit).WithFix("give all 40 digits")
 	}
 	only := make([]string, len(r.Only))

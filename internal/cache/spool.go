@@ -1,7 +1,9 @@
 package cache
 
 import (
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -25,4 +27,11 @@ func (s *Spool) Add(size int64, write func(io.Writer) error) (*io.SectionReader,
 	}
 	start := s.end.Add(size) - size
 	return io.NewSectionReader(file, start, size), write(io.NewOffsetWriter(file, start))
+}
+
+// IsDiskFailure reports whether an error from Add is the spool's own, and not
+// that of the content's source.
+func IsDiskFailure(err error) bool {
+	_, isPathError := errors.AsType[*fs.PathError](err)
+	return isPathError
 }

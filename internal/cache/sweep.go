@@ -91,9 +91,9 @@ func lockIfFree(path string) (release func(), isFree bool) {
 	if err != nil {
 		return nil, false
 	}
-	if syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+	if refusal := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); refusal != nil {
 		// Without working locks, only age tells a leftover from work under way.
-		if info, err := file.Stat(); err != nil || time.Since(info.ModTime()) < 24*time.Hour {
+		if info, err := file.Stat(); err != nil || errors.Is(refusal, syscall.EWOULDBLOCK) || time.Since(info.ModTime()) < 24*time.Hour {
 			_ = file.Close()
 			return nil, false
 		}
@@ -107,8 +107,10 @@ func measure(path string) (size int64, latest time.Time) {
 		if entry == nil {
 			return nil
 		}
-		if info, err := entry.Info(); err == nil && !entry.IsDir() {
-			size += info.Size()
+		if info, err := entry.Info(); err == nil {
+			if !entry.IsDir() {
+				size += info.Size()
+			}
 			if info.ModTime().After(latest) {
 				latest = info.ModTime()
 			}

@@ -107,18 +107,18 @@ func (c gitConfig) allows(protocol string) bool {
 
 // shapesHTTP reports whether git would make a request to the address in any
 // way but the plain one. Credentials do not count: git too sends them only once
-// it is refused.
+// it is refused. Without git, Go's own reading of the proxy variables serves.
 func (c gitConfig) shapesHTTP(address *url.URL) bool {
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(strings.ToUpper(variable), "=")
-		if value != "" && (name == "ALL_PROXY" || name == strings.ToUpper(address.Scheme)+"_PROXY" ||
-			strings.HasPrefix(name, "GIT_SSL_") || strings.HasPrefix(name, "GIT_HTTP_") || name == "GIT_SMART_HTTP") {
+		isProxy := name == "ALL_PROXY" || c.hasGit && name == strings.ToUpper(address.Scheme)+"_PROXY"
+		if value != "" && (isProxy || c.hasGit && (strings.HasPrefix(name, "GIT_SSL_") || strings.HasPrefix(name, "GIT_HTTP_") || name == "GIT_SMART_HTTP")) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(c.settings, func(setting setting) bool {
 		name, isHTTP := strings.CutPrefix(strings.ToLower(setting.key), "http.")
-		if !isHTTP || name == "postbuffer" {
+		if !isHTTP || name == "postbuffer" || !c.hasGit && !strings.HasSuffix(name, "proxy") {
 			return false
 		}
 		isScoped := strings.Contains(name, "://") && !strings.Contains(name, "*")

@@ -23,8 +23,9 @@ var errSilent = errors.New("the remote fell silent")
 // transient is a failure that may pass.
 type transient struct {
 	error
-	// wait is what the server asked for, if it did.
-	wait time.Duration
+	// overloaded says that the server asked for a pause, and wait for how long.
+	overloaded bool
+	wait       time.Duration
 }
 
 // watchdog ends an attempt that has not been fed for too long.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"sync"
 
 	"github.com/oas/oas/internal/cache"
@@ -60,6 +61,10 @@ type Pool struct {
 	// terminal is held by the one git that may ask a question.
 	terminal slots
 	scratch  func() (cache.Scratch, error)
+	spool    *cache.Spool
+	http     func() *http.Client
+	// origins maps a scheme and host to its *origin.
+	origins sync.Map
 
 	mutex    sync.Mutex
 	cleanups []func() error
@@ -71,6 +76,7 @@ func NewPool(options Options) *Pool {
 		Options: options, config: sync.OnceValue(loadConfig), terminal: make(slots, 1),
 		requests: make(slots, maxRequests), fetchers: make(slots, maxProcesses), readers: make(slots, maxProcesses),
 	}
+	p.spool, p.http = p.Cache.NewSpool(), sync.OnceValue(p.newHTTPClient)
 	p.scratch = sync.OnceValues(func() (cache.Scratch, error) {
 		scratch, err := p.Cache.ScratchDir()
 		if err != nil {
