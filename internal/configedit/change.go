@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"path/filepath"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -84,8 +85,9 @@ func (c *Change) Commit(ctx context.Context, tx *txn.Tx) (Outcome, error) {
 	return outcome, tx.Commit(ctx)
 }
 
-// asText decodes a config that has already been parsed.
+// asText decodes a config that has already been parsed, with line ends that a
+// diff understands.
 func asText(data []byte) string {
 	text, _, _ := textfile.Decode("", data, fault.InvalidConfig)
-	return string(text)
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 }
