@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/oas/oas/internal/artifact"
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/manifest"
@@ -127,15 +127,12 @@ func describe(declared *manifest.Package, files *tree.Tree) (Release, error) {
 	return release, nil
 }
 
-func surfacesOf(export manifest.Export, _ *tree.Tree) ([]string, error) {
-	kinds := []string{}
-	if len(export.Commands) > 0 {
-		kinds = append(kinds, "command")
+func surfacesOf(export manifest.Export, files *tree.Tree) ([]string, error) {
+	own, err := files.Load(export.Dir)
+	if err != nil {
+		return nil, err
 	}
-	if len(export.Hooks) > 0 {
-		kinds = append(kinds, "hook")
-	}
-	return kinds, nil
+	return append([]string{}, artifact.SurfaceOf(export.Capability, own).Items()...), nil
 }
 
 // publisher keeps the signature and the payload's commit between attempts to push.
@@ -232,17 +229,9 @@ func (p *publisher) warnings(ctx context.Context, declared *manifest.Package) ([
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(lines, func(candidate line) bool { return candidate.satisfies(spec.Selector) }) {
+		if release, found := Select(releasesOf(lines), spec.Selector); !found || release.Yanked {
 			warnings = append(warnings, "the registry has no release for the dependency "+spec.String()+" yet, so this one cannot be installed")
 		}
 	}
 	return warnings, nil
-}
-
-func (l line) satisfies(selector string) bool {
-	if !source.IsRange(selector) {
-		return !l.Yanked && (selector == "" || strings.TrimPrefix(selector, "v") == l.Version)
-	}
-	allowed, err := source.ParseRange(selector)
-	return err == nil && !l.Yanked && allowed.Check(l.version)
 }

@@ -52,7 +52,7 @@ type Capability struct {
 	ID string `json:"id"`
 	// Layer is empty for an additive capability.
 	Layer string `json:"layer,omitempty"`
-	// Surfaces are the kinds of thing in it that need approval to run.
+	// Surfaces name what needs approval to run, such as "hook spawn".
 	Surfaces []string `json:"surfaces"`
 }
 

@@ -57,14 +57,13 @@ func TestYankKeepsEveryOtherByte(t *testing.T) {
 	}
 }
 
-func TestLatest(t *testing.T) {
-	for want, releases := range map[string][]Release{
-		"1.0.0+a-b":  {{Version: "1.0.0+a-b"}, {Version: "1.1.0", Yanked: true}, {Version: "2.0.0-rc.1"}},
-		"2.0.0-rc.2": {{Version: "2.0.0-rc.1"}, {Version: "2.0.0-rc.2"}},
-		"":           {{Version: "1.0.0", Yanked: true}},
+func TestSelect(t *testing.T) {
+	releases := []Release{{Version: "1.0.0+a-b"}, {Version: "1.1.0", Yanked: true}, {Version: "2.0.0-rc.1"}, {Version: "2.0.0-rc.2"}}
+	for selector, want := range map[string]string{
+		"": "1.0.0+a-b", "^1": "1.0.0+a-b", "^1.1": "1.1.0", "v1.1.0": "1.1.0", "1.0.0": "1.0.0+a-b", ">=2.0.0-0": "2.0.0-rc.2", "^2": "",
 	} {
-		if got, found := Latest(releases); got.Version != want || found != (want != "") {
-			t.Errorf("got %q, want %q", got.Version, want)
+		if got, found := Select(releases, selector); got.Version != want || found != (want != "") {
+			t.Errorf("%q: got %q, want %q", selector, got.Version, want)
 		}
 	}
 }

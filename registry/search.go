@@ -5,6 +5,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/oas/oas/internal/source"
 )
 
 // Match is a package that a search found, with its latest release.
@@ -13,20 +17,33 @@ type Match struct {
 	Latest Release
 }
 
-// Latest is the release that a bare id stands for: the highest that is not
-// yanked, a pre-release only if there is no other. Releases are as Index.Releases
-// orders them.
-func Latest(releases []Release) (latest Release, found bool) {
-	for _, release := range slices.Backward(releases) {
-		switch {
-		case release.Yanked:
-		case !strings.Contains(withoutBuild(release.Version), "-"):
-			return release, true
-		case !found:
-			latest, found = release, true
+// Select picks the release that a selector stands for: an exact version, a range,
+// or "" for any. Of several it takes the highest, but a pre-release only if all
+// are, and a yanked one likewise. Releases are as Index.Releases orders them.
+func Select(releases []Release, selector string) (selected Release, found bool) {
+	best := 0
+	for _, release := range releases {
+		rank := 1
+		if !release.Yanked {
+			rank += 2
+		}
+		if !strings.Contains(withoutBuild(release.Version), "-") {
+			rank++
+		}
+		if rank >= best && admits(selector, release.Version) {
+			selected, best = release, rank
 		}
 	}
-	return latest, found
+	return selected, best > 0
+}
+
+func admits(selector, version string) bool {
+	if !source.IsRange(selector) {
+		return selector == "" || withoutBuild(strings.TrimPrefix(selector, "v")) == withoutBuild(version)
+	}
+	allowed, rangeErr := source.ParseRange(selector)
+	parsed, versionErr := semver.StrictNewVersion(version)
+	return rangeErr == nil && versionErr == nil && allowed.Check(parsed)
 }
 
 // Search finds the packages whose latest release has every word, in any case, in
@@ -57,8 +74,8 @@ func (x *Index) Search(ctx context.Context, words ...string) ([]Match, error) {
 		}
 		lines, err := parseIndex(entry.Path, data)
 		damage = append(damage, inRegistry(x.url, err))
-		switch latest, found := Latest(releasesOf(lines)); {
-		case !found:
+		switch latest, found := Select(releasesOf(lines), ""); {
+		case !found || latest.Yanked:
 		case hasAll(id, words):
 			byID = append(byID, Match{id, latest})
 		case hasAll(searchText(id, latest), words):

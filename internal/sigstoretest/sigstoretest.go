@@ -1,10 +1,15 @@
-// Package sigstoretest makes keyless signatures for tests, with a Sigstore that
+// Package sigstoretest makes keys and keyless signatures for tests, with a Sigstore that
 // lives in the process.
 package sigstoretest
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/pem"
 	"errors"
 
 	protobundle "github.com/sigstore/protobuf-specs/gen/pb-go/bundle/v1"
@@ -90,4 +95,14 @@ func (s *Sigstore) withPromise(entry *protorekor.TransparencyLogEntry) (*protore
 	entry.KindVersion = &protorekor.KindVersion{Kind: "hashedrekord", Version: "0.0.1"}
 	entry.InclusionPromise = &protorekor.InclusionPromise{SignedEntryTimestamp: promise}
 	return entry, err
+}
+
+// PlainKey is a new private key in PEM, without a password.
+func PlainKey() ([]byte, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	der, err := x509.MarshalPKCS8PrivateKey(key)
+	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), err
 }

@@ -1,0 +1,184 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/oas/oas/internal/document"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/internal/term"
+	"github.com/oas/oas/registry"
+	"github.com/oas/oas/trust"
+)
+
+func init() { register(groupAuthor, newPublishCommand) }
+
+type publishFlags struct {
+	registry, key, bundle, publicKey string
+	allowDirty, dryRun               bool
+}
+
+type publishResult struct {
+	packResult
+	Registry string          `json:"registry"`
+	Tag      string          `json:"tag"`
+	Commit   document.OrNull `json:"commit"`
+	Signer   document.OrNull `json:"signer"`
+	// Existed says that these very files were published before.
+	Existed  bool                   `json:"existed"`
+	DryRun   bool                   `json:"dryRun,omitempty"`
+	Warnings document.Array[string] `json:"warnings"`
+}
+
+func newPublishCommand(a *app) *cobra.Command {
+	var flags publishFlags
+	cmd := &cobra.Command{
+		Use:   "publish [dir]",
+		Short: "Check a package, sign it and push it to a registry",
+		Long: "Publish the package in dir, or in its oas-package/, less what git ignores. A release is never\n" +
+			"replaced: publishing the same files again succeeds, and other files need a new version.",
+		Example: "  oas publish --registry acme --key ~/keys/release.key\n  oas publish packages/review --dry-run",
+		Args:    operands(0, 1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.publish(cmd.Context(), args, flags) },
+	}
+	cmd.Flags().StringVar(&flags.registry, "registry", "", registryFlagUsage)
+	cmd.Flags().StringVar(&flags.key, "key", "", "sign with this private key `file`; its password is "+keyPasswordVariable+" or asked for")
+	cmd.Flags().StringVar(&flags.bundle, "bundle", "", "attach the `file` that cosign sign-blob made of oas pack --listing")
+	cmd.Flags().StringVar(&flags.publicKey, "public-key", "", "the public key `file` of a --bundle made with a key that the registry does not list")
+	cmd.Flags().BoolVar(&flags.allowDirty, "allow-dirty", false, "publish uncommitted changes too")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "do everything but push")
+	a.addScopeFlags(cmd)
+	// An unset variable in a script must not turn a signed release into an unsigned one.
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		for _, name := range []string{"registry", "key", "bundle"} {
+			if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+				return fault.New(fault.Usage, "--%s is empty", name).WithFix("give it a value, or leave it out")
+			}
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) publish(ctx context.Context, args []string, flags publishFlags) error {
+	switch {
+	case flags.key != "" && flags.bundle != "":
+		return fault.New(fault.BadArgs, "a release has one signature, so --key and --bundle exclude each other").WithFix("give one of them")
+	case flags.publicKey != "" && flags.bundle == "":
+		return fault.New(fault.BadArgs, "--public-key goes with --bundle").WithFix("to sign here, use --key <private key>")
+	}
+	packed, err := a.packPackage(ctx, args)
+	if err != nil {
+		return err
+	}
+	if len(packed.Uncommitted) > 0 && !flags.allowDirty {
+		return uncommittedPackage(packed.Uncommitted)
+	}
+	chosen, err := a.chooseRegistry(ctx, flags.registry, packed.manifest.ID)
+	if err != nil {
+		return err
+	}
+	policy, err := trust.LoadPolicy()
+	if err != nil {
+		return err
+	}
+	options := registry.PublishOptions{DryRun: flags.dryRun}
+	if options.Sign, err = a.releaseSigner(ctx, flags, chosen, policy); err != nil {
+		return err
+	}
+	result := publishResult{Registry: source.Redact(chosen.url), Tag: registry.Tag(packed.manifest.ID, packed.manifest.Version), DryRun: flags.dryRun}
+	if result.packResult, err = packed.result(); err != nil {
+		return err
+	}
+	if !a.json {
+		result.packResult.print(a.term.Out)
+	}
+	published, err := registry.Publish(ctx, a.registryRemote(chosen.url), packed.Files, options)
+	if err != nil {
+		return packed.place(err)
+	}
+	result.Commit, result.Existed = document.OrNull(published.Release.Commit), published.Existed
+	result.Signer, result.Warnings = document.OrNull(claimedSigner(published.Release)), published.Warnings
+	if listing, err := packed.Files.Listing(); err == nil {
+		if _, err := (&trust.Policy{TrustedRoot: policy.TrustedRoot}).CheckSignature(listing, published.Release.Signature, chosen.signers); err != nil {
+			result.Warnings = append(result.Warnings, "this scope would refuse the release: "+err.Error())
+		}
+	}
+	for _, warning := range result.Warnings {
+		a.term.Warn("%s", warning)
+	}
+	return a.emit(result, func(out *term.Stream) { result.printOutcome(out, chosen.label()) })
+}
+
+func uncommittedPackage(names []string) error {
+	const shown = 5
+	list := strings.Join(names[:min(len(names), shown)], ", ")
+	if len(names) > shown {
+		list += " and " + term.Count(len(names)-shown, "other")
+	}
+	return fault.New("uncommitted-changes", "the package has uncommitted changes: %s", list).WithFix("commit them, or add --allow-dirty")
+}
+
+type releaseSigner = func(listing []byte, owners []trust.PublicKey) (*trust.Signature, error)
+
+// releaseSigner is nil when the release is to be unsigned.
+func (a *app) releaseSigner(ctx context.Context, flags publishFlags, chosen registryChoice, policy *trust.Policy) (releaseSigner, error) {
+	if flags.key != "" {
+		key, err := trust.ReadSigningKey(typedPath(flags.key), func() ([]byte, error) { return a.keyPassword(ctx, "Password for "+flags.key+":") })
+		return func(listing []byte, _ []trust.PublicKey) (*trust.Signature, error) { return key.Sign(listing) }, err
+	}
+	if flags.bundle == "" {
+		return nil, nil
+	}
+	candidates := chosen.signers
+	if flags.publicKey != "" {
+		candidates = []trust.Signer{{Key: typedPath(flags.publicKey)}}
+	}
+	var keys []trust.PublicKey
+	for _, signer := range candidates {
+		if signer.Key == "" {
+			continue
+		}
+		key, err := trust.ReadPublicKey(signer.Key)
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, key)
+	}
+	return func(listing []byte, owners []trust.PublicKey) (*trust.Signature, error) {
+		signature, err := trust.ReadSignature(typedPath(flags.bundle), listing, append(keys, owners...))
+		if err == nil {
+			_, err = (&trust.Policy{TrustedRoot: policy.TrustedRoot}).CheckSignature(listing, signature, nil)
+		}
+		return signature, err
+	}, nil
+}
+
+// claimedSigner describes a release's signature, without checking it.
+func claimedSigner(release registry.Release) string {
+	switch {
+	case release.Signature == nil:
+		return ""
+	case release.Signature.Key == "":
+		return "keyless"
+	}
+	return release.Signature.Key.Fingerprint()
+}
+
+func (r publishResult) printOutcome(out *term.Stream, registryLabel string) {
+	signed := "unsigned"
+	if r.Signer != "" {
+		signed = "signed, " + string(r.Signer)
+	}
+	switch {
+	case r.Existed:
+		out.Printf("%s %s is in %s already, with the same files (%s)\n", r.Package, r.Version, registryLabel, signed)
+	case r.DryRun:
+		out.Printf("Would publish %s %s to %s (%s)\n", r.Package, r.Version, registryLabel, signed)
+	default:
+		out.Printf("%s %s %s to %s (%s)\n", term.Green("Published"), r.Package, r.Version, registryLabel, signed)
+	}
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/oas/oas/internal/configedit"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/registry"
+	"github.com/oas/oas/resolve"
+	"github.com/oas/oas/trust"
+)
+
+const registryFlagUsage = "the registry's `name`, path or URL (default: the one configured for the package's namespace)"
+
+// registryChoice is the registry that a command works on. One that was given by
+// its location has no name and no signers.
+type registryChoice struct {
+	name, url string
+	signers   []trust.Signer
+}
+
+func (c registryChoice) label() string { return cmp.Or(c.name, shortPath(source.Redact(c.url))) }
+
+func configuredChoice(configured resolve.Registry) registryChoice {
+	choice := registryChoice{name: configured.Name, url: configured.URL}
+	for _, signer := range configured.Signers {
+		if signer.Key != "" {
+			signer.Key = places.From(configured.Scope.Dir, signer.Key)
+		}
+		choice.signers = append(choice.signers, trust.Signer{Key: signer.Key, Issuer: signer.Issuer, Identity: signer.Identity})
+	}
+	return choice
+}
+
+func (a *app) configuredRegistries(ctx context.Context) (resolve.Registries, error) {
+	snapshot, err := a.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Registries()
+}
+
+// chooseRegistry finds the registry given by name, path or URL. If none was
+// given, it is the one that serves the package id.
+func (a *app) chooseRegistry(ctx context.Context, given, id string) (registryChoice, error) {
+	if given != "" && !source.ValidID(given) {
+		url, err := registryURL(given)
+		return registryChoice{url: url}, err
+	}
+	configured, err := a.configuredRegistries(ctx)
+	if err != nil {
+		return registryChoice{}, err
+	}
+	found := configured.Named(given)
+	if given == "" {
+		found = configured.Serving(id)
+	}
+	switch {
+	case found != nil:
+		return configuredChoice(*found), nil
+	case given == "":
+		return registryChoice{}, fault.New(configedit.UnknownRegistry, "no registry is configured for the namespace of %s", id).
+			WithFix("name one with --registry <name or URL>, or configure one: oas registry add <name> <url>")
+	case places.IsDir(given):
+		return registryChoice{url: typedPath(given)}, nil
+	}
+	return registryChoice{}, configedit.NoSuchRegistry(given, configured)
+}
+
+// registryURL turns a location as typed into a git URL or an absolute path.
+func registryURL(location string) (string, error) {
+	if source.IsPath(location) || location != "" && !strings.Contains(location, ":") {
+		return typedPath(location), nil
+	}
+	spec, err := source.Parse(location)
+	if err != nil || spec.Kind != source.Git || spec.Selector != "" || spec.Dir != "" {
+		return "", fault.New(fault.InvalidSource, "%q is not the git URL or the path of a registry", source.Redact(location)).
+			WithFix("use https://host/path, ssh://host/path, user@host:path or ./path, without a ref")
+	}
+	if source.IsPath(spec.Location) {
+		return typedPath(spec.Location), nil
+	}
+	return spec.Location, nil
+}
+
+// typedPath makes a path from the command line absolute. A shell leaves the ~ in
+// --flag=~/file alone.
+func typedPath(path string) string { return places.From(places.Real("."), path) }
+
+func (a *app) registryRemote(url string) registry.Remote {
+	return registry.Remote{URL: url, MayPrompt: a.term.CanPrompt}
+}
+
+// openRegistry reads an index, if this machine allows packages from there.
+func (a *app) openRegistry(ctx context.Context, choice registryChoice) (*registry.Index, error) {
+	policy, err := trust.LoadPolicy()
+	if err != nil {
+		return nil, err
+	}
+	if err := policy.AllowSource(choice.url); err != nil {
+		return nil, err
+	}
+	return registry.Open(ctx, a.fetcher(), choice.url)
+}

@@ -1,0 +1,23 @@
+package term
+
+import "fmt"
+
+// Count reads "1 file" or "3 files", for a noun whose plural adds an s.
+func Count(number int, noun string) string {
+	if number != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", number, noun)
+}
+
+// Size reads "512 B" or "1.5 MiB".
+func Size(bytes int64) string {
+	if bytes < 1024 {
+		return fmt.Sprintf("%d B", bytes)
+	}
+	size, units := float64(bytes)/1024, []string{"KiB", "MiB", "GiB"}
+	for ; size >= 1024 && len(units) > 1; units = units[1:] {
+		size /= 1024
+	}
+	return fmt.Sprintf("%.1f %s", size, units[0])
+}
