@@ -17,7 +17,7 @@ var ErrEscapes = errors.New("leads outside the tree")
 // tree is written out. The result names a file or directory of the tree;
 // otherwise the error is ErrEscapes or fs.ErrNotExist.
 func (t *Tree) Resolve(name string) (string, error) {
-	resolved, err := t.follow(name)
+	resolved, err := t.Follow(name)
 	if err != nil {
 		return "", err
 	}
@@ -27,7 +27,8 @@ func (t *Tree) Resolve(name string) (string, error) {
 	return resolved, nil
 }
 
-func (t *Tree) follow(name string) (string, error) {
+// Follow is Resolve without the check that the result exists.
+func (t *Tree) Follow(name string) (string, error) {
 	at, pending := ".", strings.Split(name, "/")
 	for hops := 0; len(pending) > 0; {
 		if pending[0] == ".." && at == "." {
@@ -80,7 +81,7 @@ func (t *Tree) EscapingLinks() []string {
 		if entry.Mode != Link {
 			continue
 		}
-		if _, err := t.follow(entry.Path); errors.Is(err, ErrEscapes) {
+		if _, err := t.Follow(entry.Path); errors.Is(err, ErrEscapes) {
 			paths = append(paths, entry.Path)
 		}
 	}
