@@ -14,6 +14,7 @@ import (
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/resolve"
+	"github.com/oas/oas/trust"
 )
 
 // app is what every command shares: the terminal and the common flags.
@@ -27,6 +28,9 @@ type app struct {
 
 	fetchOnce   sync.Once
 	fetchClient *fetch.Client
+
+	gateOnce  sync.Once
+	trustGate *trust.Gate
 
 	scopes   *resolve.Loader
 	cleanups []func()

@@ -1,0 +1,93 @@
+// Package hooks runs the hooks, commands and setup scripts that package trust
+// has cleared. It accepts nothing else, and never uses a shell to read a line.
+package hooks
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"time"
+
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/resolve"
+	"github.com/oas/oas/trust"
+)
+
+// The events that a hook can handle.
+const (
+	SoulScaffold = manifest.SoulScaffold
+	Spawn        = manifest.Spawn
+	Retire       = manifest.Retire
+)
+
+// The codes of a script that could not start, failed, or ran too long.
+const (
+	NoInterpreter fault.Code = "interpreter-missing"
+	Failed        fault.Code = "hook-failed"
+	TimedOut      fault.Code = "hook-timeout"
+)
+
+// How long a script may run, unless OAS_HOOK_TIMEOUT says otherwise. A setup
+// script gets longer, because it usually installs a project's dependencies.
+const (
+	hookTimeout  = 120 * time.Second
+	setupTimeout = 15 * time.Minute
+)
+
+// Event is what a hook is told. Each field becomes an OAS_ variable.
+type Event struct {
+	// Name is SoulScaffold, Spawn or Retire.
+	Name string
+	// Instance is the soul's name for SoulScaffold.
+	Instance string
+	// Home is where the hook runs: the instance's home, or the soul's directory.
+	Home string
+	// Soul is the directory of the soul named Agent.
+	Agent, Soul string
+	// Level is the scope whose config binds the capability.
+	Level string
+	// Context is the repository, and Root the agents root.
+	Context, Root string
+	Team          *resolve.Team
+	Settings      map[string]json.RawMessage
+	// Meta is, for Retire, what the capability's spawn hook returned.
+	Meta json.RawMessage
+
+	// The rest is for Spawn. Work is the work mode, and Kind that of the soul.
+	Task, Repo, Branch, Work, Runtime, Kind string
+}
+
+// Run runs a capability's hook for an event, if it has one. The end of what the
+// hook wrote to stderr goes to log, escaped. With an error the Result still
+// holds what the hook reported, so that its Meta can be cleaned up.
+func Run(ctx context.Context, capability *trust.Cleared, event Event, log io.Writer) (Result, error) {
+	program := capability.Hook(event.Name)
+	if program == nil {
+		return Result{}, nil
+	}
+	env, problems := event.environment(capability.Manifest())
+	script := &job{
+		title:   "the " + event.Name + " hook of " + capability.Manifest().ID,
+		label:   capability.Manifest().ID,
+		program: program, fallback: node, dir: event.Home, env: env, timeout: hookTimeout,
+	}
+	err := script.run(ctx)
+	script.show(log, &script.stderr)
+	result := script.result(log)
+	result.Problems = append(problems, result.Problems...)
+	return result, script.explain(err, result.Warning)
+}
+
+// Setup runs a work mode's setup script in a work tree, with env as further
+// NAME=value pairs. The end of its output goes to log, escaped.
+func Setup(ctx context.Context, program *trust.Program, dir string, log io.Writer, env ...string) error {
+	script := &job{
+		title: "the setup script " + program.Path(), label: "setup",
+		program: program, fallback: "sh", dir: dir, env: env, timeout: setupTimeout,
+	}
+	err := script.run(ctx)
+	script.show(log, &script.stdout)
+	script.show(log, &script.stderr)
+	return script.explain(err, "")
+}

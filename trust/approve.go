@@ -1,0 +1,144 @@
+package trust
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/oas/oas/internal/cache"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/tree"
+)
+
+const copyKey = "approved"
+
+// Candidate is content that can be approved: a *Hashed or an *Own.
+type Candidate interface {
+	Files() *tree.Tree
+	approval() Approval
+}
+
+func (h *Hashed) approval() Approval {
+	return Approval{Scope: h.source.Scope.Dir, Capability: h.manifest.ID, Version: h.manifest.Version, Seal: h.state.Seal}
+}
+
+func (o *Own) approval() Approval { return Approval{Path: o.path, Seal: o.seal} }
+
+// Approve records this machine's consent, and keeps a copy of each content to
+// compare the next one with. A locked capability also needs trusted in its row.
+func (g *Gate) Approve(ctx context.Context, candidates ...Candidate) error {
+	return g.edit(ctx, func(known *ledger) error {
+		for _, candidate := range candidates {
+			approval := candidate.approval()
+			approval.Time = time.Now().UTC().Truncate(time.Second)
+			known.forget(approval.subject())
+			known.Approvals = append(known.Approvals, approval)
+			if err := g.keepCopy(approval.subject(), candidate.Files()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (g *Gate) copyDir(about subject) string {
+	return filepath.Join(filepath.Dir(g.file), "approved", places.Key(about.scope+"\x00"+about.capability+"\x00"+about.path))
+}
+
+func (g *Gate) keepCopy(about subject, files *tree.Tree) error {
+	dir := g.copyDir(about)
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return cache.Cache(dir).Put(copyKey, files)
+}
+
+// Previous is the last approval of the same capability or path, or nil. files is
+// what was approved then, or nil if the copy is gone.
+func (g *Gate) Previous(candidate Candidate) (approval *Approval, files *tree.Tree, err error) {
+	known, err := g.ledger()
+	if err != nil {
+		return nil, nil, err
+	}
+	about := candidate.approval().subject()
+	found := known.approval(about)
+	if found == nil {
+		return nil, nil, nil
+	}
+	files, _ = cache.Cache(g.copyDir(about)).Get(copyKey)
+	return new(*found), files, nil
+}
+
+// Withdraw removes an approval, which is identified by its Scope and Capability,
+// or by its Path.
+func (g *Gate) Withdraw(ctx context.Context, approval Approval) error {
+	return g.edit(ctx, func(known *ledger) error {
+		known.forget(approval.subject())
+		return os.RemoveAll(g.copyDir(approval.subject()))
+	})
+}
+
+// CarryOver moves an approval of oldSeal to newSeal, and does nothing if there
+// is none. It is for a capability whose payload is unchanged, but whose record of
+// installation was rewritten.
+func (g *Gate) CarryOver(ctx context.Context, scope, id, oldSeal, newSeal string) error {
+	approved := func(known *ledger) *Approval {
+		if approval := known.approval(subject{scope: scope, capability: id}); approval != nil && approval.Seal == oldSeal {
+			return approval
+		}
+		return nil
+	}
+	if known, err := readLedger(g.file); err != nil || approved(known) == nil {
+		return err
+	}
+	return g.edit(ctx, func(known *ledger) error {
+		if approval := approved(known); approval != nil {
+			approval.Seal = newSeal
+		}
+		return nil
+	})
+}
+
+// SetAccepted accepts a scope, given by its real path, or takes that back.
+func (g *Gate) SetAccepted(ctx context.Context, scope string, accepted bool) error {
+	return g.edit(ctx, func(known *ledger) error {
+		known.Scopes = slices.DeleteFunc(known.Scopes, func(choice scopeChoice) bool { return choice.Path == scope })
+		if accepted || scope == g.home {
+			known.Scopes = append(known.Scopes, scopeChoice{scope, accepted})
+		}
+		return nil
+	})
+}
+
+// AcceptedScope is a directory that this machine has accepted. By the
+// environment, it stands for all below it too.
+type AcceptedScope struct {
+	Dir    string `json:"level"`
+	Ground Ground `json:"by"`
+}
+
+// List is all that this machine has agreed to.
+func (g *Gate) List() ([]AcceptedScope, []Approval, error) {
+	known, err := g.ledger()
+	if err != nil {
+		return nil, nil, err
+	}
+	var scopes []AcceptedScope
+	if g.Acceptance(g.home) == AsLaptop {
+		scopes = append(scopes, AcceptedScope{g.home, AsLaptop})
+	}
+	for _, choice := range known.Scopes {
+		if choice.Accepted {
+			scopes = append(scopes, AcceptedScope{choice.Path, ByChoice})
+		}
+	}
+	for _, root := range g.roots {
+		scopes = append(scopes, AcceptedScope{root, ByEnvironment})
+	}
+	return scopes, slices.Clone(known.Approvals), nil
+}

@@ -1,0 +1,179 @@
+// Package trust answers two questions: may this be installed, and may this run.
+//
+// A Policy answers the first, from the machine's settings and a package's
+// signature. A Gate answers the second. It clears a capability only if the bytes
+// on disk, hashed at that moment, match the lock, and this machine has approved
+// their seal or accepted their scope. So cloning a repository never runs its
+// code, whatever its lock says.
+package trust
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/oas/oas/internal/artifact"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/shell"
+	"github.com/oas/oas/resolve"
+)
+
+const scopesVariable = "OAS_TRUST_SCOPES"
+
+// Ground is why something may run.
+type Ground string
+
+// The grounds. The last three are the ways in which a scope is accepted.
+const (
+	NothingToRun  Ground = "no-surface"
+	Approved      Ground = "approval"
+	ByChoice      Ground = "scope"
+	ByEnvironment Ground = "environment"
+	AsLaptop      Ground = "laptop"
+)
+
+// Gate holds what this machine has agreed to. It reads the approvals when first
+// asked, and is safe for concurrent use.
+type Gate struct {
+	file, home string
+	// roots are the directories in OAS_TRUST_SCOPES.
+	roots []string
+
+	mutex sync.Mutex
+	read  func() (*ledger, error)
+}
+
+// NewGate is the gate of the current user and environment.
+func NewGate() *Gate {
+	gate := &Gate{file: ApprovalsFile(), home: places.Home()}
+	gate.read = sync.OnceValues(func() (*ledger, error) { return readLedger(gate.file) })
+	for _, root := range filepath.SplitList(os.Getenv(scopesVariable)) {
+		if root != "" {
+			gate.roots = append(gate.roots, places.Real(places.From(".", root)))
+		}
+	}
+	return gate
+}
+
+func (g *Gate) ledger() (*ledger, error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	return g.read()
+}
+
+func (g *Gate) edit(ctx context.Context, change func(*ledger) error) error {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	changed, err := editLedger(ctx, g.file, change)
+	if err == nil {
+		g.read = func() (*ledger, error) { return changed, nil }
+	}
+	return err
+}
+
+// Accepted reports whether this machine has accepted a scope, given by its real
+// path. Approvals that cannot be read accept nothing.
+func (g *Gate) Accepted(scope string) bool { return g.Acceptance(scope) != "" }
+
+// Acceptance says how a scope came to be accepted, or is empty if it is not.
+func (g *Gate) Acceptance(scope string) Ground {
+	if slices.ContainsFunc(g.roots, func(root string) bool { return places.Within(root, scope) }) {
+		return ByEnvironment
+	}
+	known, err := g.ledger()
+	if err != nil {
+		return ""
+	}
+	switch accepted, made := known.choice(scope); {
+	case accepted:
+		return ByChoice
+	case !made && scope == g.home && !places.Exists(filepath.Join(scope, ".git")):
+		return AsLaptop
+	}
+	return ""
+}
+
+// Status says whether a capability may run.
+type Status struct {
+	Trusted bool
+	// Ground is set if it may, and the other three if it may not.
+	Ground Ground
+	Code   fault.Code
+	Reason string
+	// Fix is the command that changes the answer.
+	Fix string
+}
+
+// Status is for reports. It may answer from remembered hashes, so it clears
+// nothing. A capability with nothing to run is trusted while it matches its lock.
+func (g *Gate) Status(capability *resolve.Acquired) Status {
+	ground, err := g.recall(capability)
+	if err != nil {
+		refusal := fault.From(err)
+		return Status{Code: refusal.Code, Reason: refusal.Message, Fix: refusal.Fix}
+	}
+	return Status{Trusted: true, Ground: ground}
+}
+
+func (g *Gate) recall(capability *resolve.Acquired) (Ground, error) {
+	if err := capability.CheckPin(); err != nil {
+		return "", err
+	}
+	state, err := capability.State()
+	if err != nil {
+		return "", err
+	}
+	return g.decide(capability, state)
+}
+
+// decide is the one rule, for a state that is known to match the lock.
+func (g *Gate) decide(capability *resolve.Acquired, state artifact.State) (Ground, error) {
+	if state.Surface.Empty() {
+		return NothingToRun, nil
+	}
+	scope := capability.Scope.Dir
+	refuse := func(reason string) error {
+		return fault.New(fault.UntrustedSurface, "%s %s", capability.ID, reason).
+			WithFix("oas trust %s%s", shell.Quote(capability.ID), dirFlag(scope))
+	}
+	if capability.Pin != nil && !capability.Pin.Trusted {
+		return "", refuse("is not trusted")
+	}
+	ground, changed, err := g.agreement(scope, subject{scope: scope, capability: capability.ID}, state.Seal)
+	switch {
+	case ground != "" || err != nil:
+		return ground, err
+	case changed:
+		return "", refuse("has changed since it was trusted")
+	case capability.Pin != nil:
+		return "", refuse("is trusted in the lock, but not on this machine")
+	}
+	return "", refuse("is not trusted on this machine")
+}
+
+// agreement finds this machine's consent. changed means that another seal has it.
+func (g *Gate) agreement(scope string, about subject, seal string) (ground Ground, changed bool, err error) {
+	if ground := g.Acceptance(scope); ground != "" {
+		return ground, false, nil
+	}
+	known, err := g.ledger()
+	if err != nil {
+		return "", false, err
+	}
+	approval := known.approval(about)
+	if approval != nil && approval.Seal == seal {
+		return Approved, false, nil
+	}
+	return "", approval != nil, nil
+}
+
+// dirFlag makes a suggested command work from where the user stands.
+func dirFlag(scope string) string {
+	if places.Real(".") == scope {
+		return ""
+	}
+	return " --dir " + shell.Quote(scope)
+}
