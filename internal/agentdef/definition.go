@@ -83,9 +83,12 @@ func (d *Definition) adopt(file string, header *document.Node) error {
 }
 
 // KeptYAML is the kept keys, one to a line, to append to soul.yaml.
-func (d *Definition) KeptYAML() string {
+func (d *Definition) KeptYAML() string { return FlatYAML(d.Kept) }
+
+// FlatYAML writes each key and its value on one line, as soul.yaml has them.
+func FlatYAML(fields []document.Field) string {
 	var out strings.Builder
-	for _, field := range d.Kept {
+	for _, field := range fields {
 		fmt.Fprintf(&out, "%s: %s\n", inlineYAML(&document.Node{Kind: document.String, Text: field.Key}), inlineYAML(field.Value))
 	}
 	return out.String()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/git"
 	"github.com/oas/oas/internal/limit"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/shell"
@@ -25,14 +26,20 @@ const (
 type Root string
 
 // FindRoot returns the root that PI_AGENTS_ROOT names, else the nearest one at
-// or above dir, else "".
+// or above dir, else "". A root in a linked work tree stands for that of the
+// primary checkout, so that no instance lives in a tree that may be removed.
 func FindRoot(dir string) Root {
 	if named := os.Getenv("PI_AGENTS_ROOT"); named != "" {
-		return Root(places.Real(named))
+		return Root(git.Primary(places.Real(named)))
 	}
 	for _, candidate := range places.Upwards(dir) {
+		if name := filepath.Base(candidate); name == AgentsDir || name == LocalAgentsDir {
+			if !places.Exists(filepath.Join(candidate, ".git")) || RootOf(candidate) == "" {
+				candidate = filepath.Dir(candidate)
+			}
+		}
 		if root := RootOf(candidate); root != "" {
-			return root
+			return Root(git.Primary(string(root)))
 		}
 	}
 	return ""
@@ -46,8 +53,10 @@ func RootOf(scope string) Root {
 	return ""
 }
 
-// TeamRoots are the roots of a team's scope and of its direct children.
+// TeamRoots are the roots of a team's scope and of its direct children, less
+// those in linked work trees.
 func TeamRoots(teamScope string) []Root {
+	teamScope = git.Primary(teamScope)
 	var roots []Root
 	if root := RootOf(teamScope); root != "" {
 		roots = append(roots, root)
@@ -55,7 +64,7 @@ func TeamRoots(teamScope string) []Root {
 	entries, _ := os.ReadDir(teamScope)
 	for _, entry := range entries {
 		if name := entry.Name(); entry.IsDir() && name != AgentsDir && name != LocalAgentsDir && name[0] != '.' {
-			if root := RootOf(filepath.Join(teamScope, name)); root != "" {
+			if root := RootOf(filepath.Join(teamScope, name)); root != "" && git.Linked(root.Scope()) == nil {
 				roots = append(roots, root)
 			}
 		}

@@ -30,6 +30,9 @@ func scopeLock(scope string) (lock *flock.Flock, held bool, err error) {
 	return lock, held, err
 }
 
+// Lock takes a directory's lock without starting a transaction.
+func Lock(ctx context.Context, dir string) (unlock func(), err error) { return lockScope(ctx, dir, nil) }
+
 func lockScope(ctx context.Context, scope string, waiting func()) (unlock func(), err error) {
 	lock, held, err := scopeLock(scope)
 	if err == nil && !held {
