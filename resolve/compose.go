@@ -30,6 +30,7 @@ func (s *Snapshot) Compose(soul *Soul) (*Composition, error) {
 		found := acquired[wanted.id]
 		if found == nil {
 			problems = append(problems, s.notAcquired(wanted, acquired))
+			composition.Missing = append(composition.Missing, wanted.id)
 			continue
 		}
 		problems = append(problems, wanted.checkEntries(found), found.CheckCompatible())

@@ -3,6 +3,7 @@ package resolve
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/oas/oas/internal/fault"
@@ -25,6 +26,8 @@ type Composition struct {
 	// Layers has an entry for each of the three.
 	Layers   map[string]Layer
 	Excluded []Exclusion
+	// Missing are the ids that the soul should get and no scope holds.
+	Missing []string
 
 	Skills []Skill
 	// OwnInstructions is the soul's text, which the blocks follow.
@@ -48,6 +51,11 @@ func (c *Composition) Active(id string) *Active {
 		}
 	}
 	return nil
+}
+
+// Wants reports whether the configs give the soul a capability, found or not.
+func (c *Composition) Wants(id string) bool {
+	return c.Active(id) != nil || slices.Contains(c.Missing, id)
 }
 
 // Place is a line of a scope's config.

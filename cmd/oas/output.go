@@ -87,11 +87,15 @@ func (a *app) wantsJSON() bool {
 }
 
 func (a *app) printErrorEnvelope(err error) {
+	_, _ = a.term.Out.Write(document.CompactJSON(envelope{SchemaVersion: 1, Error: envelopeErrorOf(err)}))
+}
+
+func envelopeErrorOf(err error) *envelopeError {
 	first := fault.From(err)
-	_, _ = a.term.Out.Write(document.CompactJSON(envelope{SchemaVersion: 1, Error: &envelopeError{
+	return &envelopeError{
 		Code: first.Code, Message: source.Redact(err.Error()),
 		File: first.File, Line: first.Line, Fix: source.Redact(first.Fix), Details: first.Details,
-	}}))
+	}
 }
 
 func (a *app) printError(err error) {

@@ -27,6 +27,7 @@ const (
 	Offline           Code = "offline"
 	IntegrityDrift    Code = "integrity-drift"
 	SourceMismatch    Code = "source-mismatch"
+	UnlockedArtifact  Code = "unlocked-artifact"
 	UnknownCapability Code = "unknown-capability"
 	UnknownAgent      Code = "E_UNKNOWN_AGENT"
 	UntrustedSurface  Code = "untrusted-surface"
