@@ -85,6 +85,12 @@ func ReadIn(files tree.Files, root, name string) (*Definition, error) {
 	return definition, nil
 }
 
+// NameOf is the name that an agent's file or folder gives it.
+func NameOf(files tree.Files, root, name string) string {
+	format, at := detect(files, path.Clean(name))
+	return fallbackName(path.Join(root, at), format)
+}
+
 func fallbackName(at string, format Format) string {
 	name := path.Base(at)
 	switch {
@@ -137,7 +143,7 @@ func (r *reader) header(d *Definition, parse parser) error {
 
 func (r *reader) soul(d *Definition) (err error) {
 	d.Instructions, err = r.text(path.Join(r.at, soulText))
-	return errors.Join(r.header(d, document.ParseYAML), err)
+	return errors.Join(r.header(d, ParseSoul), err)
 }
 
 func (r *reader) meta(d *Definition) (err error) {

@@ -36,7 +36,8 @@ var (
 		"skills", "agents", "tools", "inject", "command", "commands", "hooks", "requires",
 	}
 
-	targetingKeys = []string{"global", "groups", "souls", "targets"}
+	// TargetingKeys are refused, since they would choose who gets the capability.
+	TargetingKeys = []string{"global", "groups", "souls", "targets"}
 	ownedID       = regexp.MustCompile(`^[@a-z0-9][a-z0-9._@/-]*$`)
 	commandName   = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
 )
@@ -176,7 +177,7 @@ func (d *decoder) script(field document.Field) Script {
 }
 
 func (d *decoder) refuseTargeting(root *document.Node) {
-	for _, key := range targetingKeys {
+	for _, key := range TargetingKeys {
 		if field := root.Field(key); field.Value != nil {
 			d.Failf(field.Line, "%s is not allowed: a capability never chooses who gets it", key).
 				WithFix("remove it, and target the capability in oas-config.yaml")

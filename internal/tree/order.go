@@ -77,17 +77,24 @@ func (t *Tree) UncollatedPaths() []string {
 	return paths
 }
 
+// FoldName is the same for names that differ only by case or Unicode normalization.
+func FoldName(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.ToLower(name)
+	}
+	return cases.Fold().String(norm.NFC.String(name))
+}
+
 // Collisions lists pairs of paths that differ only by case or by Unicode
 // normalization, which some file systems take for one name.
 func (t *Tree) Collisions() [][2]string {
 	var pairs [][2]string
-	fold := cases.Fold()
 	first, seen := map[string]string{}, map[string]bool{}
 	for _, entry := range t.entries {
 		for name := entry.Path; name != "" && !seen[name]; name = name[:max(strings.LastIndexByte(name, '/'), 0)] {
 			seen[name] = true
 			parentEnd := strings.LastIndexByte(name, '/') + 1
-			folded := name[:parentEnd] + fold.String(norm.NFC.String(name[parentEnd:]))
+			folded := name[:parentEnd] + FoldName(name[parentEnd:])
 			if other, taken := first[folded]; taken {
 				pairs = append(pairs, [2]string{other, name})
 			} else {
