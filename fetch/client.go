@@ -63,10 +63,11 @@ type repository struct {
 	transports func() ([]gitremote.Transport, error)
 	announce   func()
 
-	// listing is held while refs are listed, and guards the answer.
-	listing chan struct{}
-	refs    gitremote.Refs
-	refsErr error
+	// listing is held while refs are listed, and guards the answers.
+	listing        chan struct{}
+	allRefs, heads refListing
+	// wideDirs maps the ids of large git trees to their parsed entries.
+	wideDirs sync.Map
 	// expanded maps abbreviated commits to full ones.
 	expanded sync.Map
 }

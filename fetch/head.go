@@ -24,7 +24,9 @@ func (c *Client) Head(ctx context.Context, url string) (commits []string, err er
 		list, _ := stored.ReadFile("heads")
 		seen = strings.Fields(string(list))
 	}
-	refs, err := c.repository(url).listRefs(ctx)
+	// A registry has a tag for each release, so the tags are not asked for.
+	repo := c.repository(url)
+	refs, err := repo.listOnce(ctx, &repo.heads, []string{"HEAD", branchPrefix + "main"})
 	if fault.Is(err, fault.Offline) && len(seen) > 0 {
 		return seen, nil
 	}

@@ -72,19 +72,29 @@ func (c *Client) Tags(ctx context.Context, url string) (map[string]string, error
 	return tags, nil
 }
 
+// refListing is a repository's answer, once it was asked.
+type refListing struct {
+	refs gitremote.Refs
+	err  error
+}
+
 func (r *repository) listRefs(ctx context.Context) (gitremote.Refs, error) {
+	return r.listOnce(ctx, &r.allRefs, nil)
+}
+
+func (r *repository) listOnce(ctx context.Context, answer *refListing, only []string) (gitremote.Refs, error) {
 	select {
 	case r.listing <- struct{}{}:
 		defer func() { <-r.listing }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if r.refs != nil || r.refsErr != nil {
-		return r.refs, r.refsErr
+	if answer.refs != nil || answer.err != nil {
+		return answer.refs, answer.err
 	}
 	var refs gitremote.Refs
 	err := r.try(ctx, func(transport gitremote.Transport) (err error) {
-		refs, err = transport.Refs(ctx)
+		refs, err = transport.Refs(ctx, only)
 		return err
 	})
 	if ctx.Err() != nil {
@@ -96,7 +106,7 @@ func (r *repository) listRefs(ctx context.Context) (gitremote.Refs, error) {
 				WithFix("keep the package in a repository of git's default object format")
 		}
 	}
-	r.refs, r.refsErr = refs, err
+	answer.refs, answer.err = refs, err
 	return refs, err
 }
 

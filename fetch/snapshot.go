@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/gitremote"
@@ -22,6 +23,8 @@ const (
 	maxHops = 40
 	// maxPath is the longest path that Linux takes.
 	maxPath = 4096
+	// wideDir is how many entries make a directory worth keeping between requests.
+	wideDir = 100
 )
 
 // The types in a git mode.
@@ -50,12 +53,15 @@ type snapshot struct {
 	objects gitremote.Objects
 	dirs    map[string][]child
 	links   map[string]string
+	// wideDirs is shared by the requests to one repository. Without it, each that
+	// picks one file out of a large directory would parse the whole directory.
+	wideDirs *sync.Map
 	// unparsed is how many more bytes of trees and attributes may be read.
 	unparsed int64
 }
 
-func newSnapshot(transport gitremote.Transport, request Request) *snapshot {
-	return &snapshot{Request: request, transport: transport, dirs: map[string][]child{}, links: map[string]string{}, unparsed: limit.LockBytes.Max()}
+func newSnapshot(transport gitremote.Transport, request Request, wideDirs *sync.Map) *snapshot {
+	return &snapshot{Request: request, transport: transport, wideDirs: wideDirs, dirs: map[string][]child{}, links: map[string]string{}, unparsed: limit.LockBytes.Max()}
 }
 
 func (s *snapshot) read(ctx context.Context, use func() error) error {
@@ -110,6 +116,10 @@ func (s *snapshot) children(id string) ([]child, error) {
 	if known, found := s.dirs[id]; found || id == emptyTree {
 		return known, nil
 	}
+	if shared, found := s.wideDirs.Load(id); found {
+		children, _ := shared.([]child)
+		return children, nil
+	}
 	data, err := s.load(id, "tree")
 	if err != nil {
 		return nil, err
@@ -118,7 +128,9 @@ func (s *snapshot) children(id string) ([]child, error) {
 	if err != nil {
 		return nil, s.unsafe("%v", err)
 	}
-	s.dirs[id] = children
+	if s.dirs[id] = children; len(s.Only) > 0 && len(children) >= wideDir {
+		s.wideDirs.Store(id, children)
+	}
 	return children, nil
 }
 
@@ -145,9 +157,13 @@ func parseTree(data []byte) ([]child, error) {
 	return children, nil
 }
 
+func searchChildren(children []child, name string) (index int, found bool) {
+	return slices.BinarySearchFunc(children, name, func(entry child, name string) int { return strings.Compare(entry.name, name) })
+}
+
 func (s *snapshot) lookUp(dirID, name string) (entry child, found bool, err error) {
 	children, err := s.children(dirID)
-	index, found := slices.BinarySearchFunc(children, name, func(entry child, name string) int { return strings.Compare(entry.name, name) })
+	index, found := searchChildren(children, name)
 	if !found {
 		return child{}, false, err
 	}

@@ -106,10 +106,11 @@ func (c *Client) throughCache(ctx context.Context, kind string, request Request,
 	if err == nil || fault.Is(err, fault.LimitExceeded) {
 		return files, err
 	}
-	err = c.repository(request.URL).try(ctx, func(transport gitremote.Transport) error {
+	repo := c.repository(request.URL)
+	err = repo.try(ctx, func(transport gitremote.Transport) error {
 		err := transport.FetchCommit(ctx, gitremote.Want{Commit: request.Commit, Ref: request.Ref})
 		if err == nil {
-			files, err = build(newSnapshot(transport, request))
+			files, err = build(newSnapshot(transport, request, &repo.wideDirs))
 		}
 		return err
 	})

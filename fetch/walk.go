@@ -3,7 +3,9 @@ package fetch
 import (
 	"context"
 	"errors"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/oas/oas/internal/gitattr"
@@ -106,7 +108,7 @@ func (w *walker) walk(ctx context.Context, id, prefix string, depth int64) error
 	if err := w.noteAttributes(directory{path.Join(w.listing.root, prefix), id}); err != nil {
 		return err
 	}
-	for _, entry := range children {
+	for _, entry := range w.candidates(children, prefix) {
 		name := prefix + entry.name
 		if !w.selected.covers(name) && (!entry.is(typeDir) || !w.selected.leadsOn(name)) {
 			continue
@@ -116,6 +118,22 @@ func (w *walker) walk(ctx context.Context, id, prefix string, depth int64) error
 		}
 	}
 	return ctx.Err()
+}
+
+// candidates looks up the selected names in a directory that has far more entries.
+func (w *walker) candidates(children []child, prefix string) []child {
+	if len(children) < wideDir*len(w.selected) || w.selected.covers(strings.TrimSuffix(prefix, "/")) {
+		return children
+	}
+	var found []child
+	for _, name := range slices.Sorted(maps.Keys(w.selected)) {
+		if base, below := strings.CutPrefix(name, prefix); below && !strings.Contains(base, "/") {
+			if index, exists := searchChildren(children, base); exists {
+				found = append(found, children[index])
+			}
+		}
+	}
+	return found
 }
 
 func (w *walker) visit(ctx context.Context, entry child, name string, depth int64) error {

@@ -36,7 +36,7 @@ func (p *Pool) newBuiltin(shown, target string, extent extent) *builtin {
 	return b
 }
 
-func (b *builtin) Refs(ctx context.Context) (Refs, error) {
+func (b *builtin) Refs(ctx context.Context, _ []string) (Refs, error) {
 	offer, err := b.converse(ctx, nil)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -105,8 +106,23 @@ func (c *command) record(ids []string) {
 	}
 }
 
-func (c *command) Refs(ctx context.Context) (Refs, error) {
-	out, _, err := c.reach(ctx, "", "ls-remote", remoteName, "HEAD", "refs/heads/*", "refs/tags/*")
+func (c *command) Refs(ctx context.Context, only []string) (Refs, error) {
+	// Git narrows the request only for --heads, which leaves out HEAD. With a
+	// single branch that is no loss, and the tags stay on the server.
+	if len(only) > 0 && !slices.ContainsFunc(only, func(name string) bool { return strings.HasPrefix(name, "refs/tags/") }) {
+		branches, err := c.listRemote(ctx, "--heads", remoteName)
+		if commits := slices.Compact(slices.Sorted(maps.Values(branches))); err != nil || len(commits) == 0 {
+			return branches, err
+		} else if len(commits) == 1 {
+			branches["HEAD"] = commits[0]
+			return branches, nil
+		}
+	}
+	return c.listRemote(ctx, remoteName, "HEAD", "refs/heads/*", "refs/tags/*")
+}
+
+func (c *command) listRemote(ctx context.Context, args ...string) (Refs, error) {
+	out, _, err := c.reach(ctx, "", append([]string{"ls-remote"}, args...)...)
 	refs := Refs{}
 	for line := range strings.Lines(out) {
 		// A tag's commit follows the tag itself, and so replaces it.

@@ -49,8 +49,8 @@ func (p *Pool) newDirect(shown string, address *url.URL) *direct {
 	return d
 }
 
-func (d *direct) Refs(ctx context.Context) (refs Refs, err error) {
-	err = d.exchange(ctx, func(gitwire.Capabilities) []byte { return gitwire.RefsRequest() }, func(answer io.Reader) (err error) {
+func (d *direct) Refs(ctx context.Context, only []string) (refs Refs, err error) {
+	err = d.exchange(ctx, func(gitwire.Capabilities) []byte { return gitwire.RefsRequest(only...) }, func(answer io.Reader) (err error) {
 		refs, err = gitwire.ReadRefs(answer)
 		return err
 	})

@@ -98,10 +98,10 @@ func (l *local) with(ctx context.Context, use func(*reader) error) error {
 	})
 }
 
-func (l *local) Refs(ctx context.Context) (Refs, error) {
+func (l *local) Refs(ctx context.Context, only []string) (Refs, error) {
 	refs := Refs{}
 	return refs, l.with(ctx, func(r *reader) error {
-		all, err := r.IterReferences()
+		all, err := r.references(only)
 		if err != nil {
 			return err
 		}
@@ -121,6 +121,19 @@ func (l *local) Refs(ctx context.Context) (Refs, error) {
 			return err
 		})
 	})
+}
+
+// references gives a ref that is asked for by name as a pointer to that name, so
+// that it is looked up, and skipped if missing, like the target of HEAD.
+func (r *reader) references(only []string) (storer.ReferenceIter, error) {
+	if len(only) == 0 {
+		return r.IterReferences()
+	}
+	var pointers []*plumbing.Reference
+	for _, name := range only {
+		pointers = append(pointers, plumbing.NewSymbolicReference(plumbing.ReferenceName(name), plumbing.ReferenceName(name)))
+	}
+	return storer.NewReferenceSliceIter(pointers), nil
 }
 
 func (r *reader) peel(id plumbing.Hash) (string, error) {

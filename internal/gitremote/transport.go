@@ -26,7 +26,8 @@ type Want struct{ Commit, Ref string }
 // Transport is one way to a repository, safe for concurrent use. A fault.Error
 // from it is final; after any other error another transport may still succeed.
 type Transport interface {
-	Refs(ctx context.Context) (Refs, error)
+	// Refs may leave out all but the refs named in only, if there are any.
+	Refs(ctx context.Context, only []string) (Refs, error)
 	// Expand finds the commit that an abbreviated id names.
 	Expand(ctx context.Context, prefix string) (string, error)
 	// FetchCommit makes a commit and its trees readable.

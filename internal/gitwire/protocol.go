@@ -47,9 +47,17 @@ func command(name string, arguments ...string) []byte {
 	return append(request, "0000"...)
 }
 
-// RefsRequest asks for HEAD, the branches and the tags.
-func RefsRequest() []byte {
-	return command("ls-refs", "peel", "ref-prefix HEAD", "ref-prefix refs/heads/", "ref-prefix refs/tags/")
+// RefsRequest asks for the refs with these prefixes: by default HEAD, the
+// branches and the tags.
+func RefsRequest(prefixes ...string) []byte {
+	if len(prefixes) == 0 {
+		prefixes = []string{"HEAD", "refs/heads/", "refs/tags/"}
+	}
+	arguments := []string{"peel"}
+	for _, prefix := range prefixes {
+		arguments = append(arguments, "ref-prefix "+prefix)
+	}
+	return command("ls-refs", arguments...)
 }
 
 // ReadRefs reads the answer to RefsRequest, with annotated tags peeled.
