@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/oas/oas/internal/cache"
 	"github.com/oas/oas/internal/fault"
@@ -27,6 +28,9 @@ type Options struct {
 	Offline bool
 	// MayPrompt lets git and ssh ask for credentials on the terminal.
 	MayPrompt bool
+	// BeforePrompt is the moment to clear a progress line. Progress then stays
+	// quiet until git is done asking.
+	BeforePrompt func()
 	// Progress hears of each repository that is contacted, from any goroutine.
 	Progress func(verb, subject string)
 }
@@ -47,10 +51,13 @@ type Client struct {
 func New(options Options) *Client {
 	dir := cache.Cache(places.Real(cmp.Or(options.CacheDir, places.Cache())))
 	client := &Client{cache: dir, progress: options.Progress, repositories: map[string]*repository{}}
-	client.pool = gitremote.NewPool(gitremote.Options{Cache: dir, Offline: options.Offline, MayPrompt: options.MayPrompt})
 	if client.progress == nil {
 		client.progress = func(string, string) {}
 	}
+	if options.BeforePrompt == nil {
+		options.BeforePrompt = func() {}
+	}
+	client.pool = gitremote.NewPool(gitremote.Options{Cache: dir, Offline: options.Offline, MayPrompt: options.MayPrompt, BeforePrompt: options.BeforePrompt})
 	return client
 }
 
@@ -61,7 +68,8 @@ func (c *Client) Close() error { return c.pool.Close() }
 type repository struct {
 	url        string
 	transports func() ([]gitremote.Transport, error)
-	announce   func()
+	client     *Client
+	announced  atomic.Bool
 
 	// listing is held while refs are listed, and guards the answers.
 	listing        chan struct{}
@@ -77,8 +85,7 @@ func (c *Client) repository(url string) *repository {
 	defer c.mutex.Unlock()
 	if c.repositories[url] == nil {
 		c.repositories[url] = &repository{
-			url: url, listing: make(chan struct{}, 1),
-			announce: sync.OnceFunc(func() { c.progress("Fetching", source.Redact(url)) }),
+			url: url, client: c, listing: make(chan struct{}, 1),
 			transports: sync.OnceValues(func() ([]gitremote.Transport, error) {
 				if !source.IsURL(url) && !filepath.IsAbs(url) || strings.ContainsAny(url, "\x00\r\n") {
 					return nil, fault.New(fault.InvalidSource, "%q is not a git URL or an absolute path", source.Redact(url)).
@@ -94,9 +101,11 @@ func (c *Client) repository(url string) *repository {
 // try calls use with each way to the repository, until one settles the matter.
 func (r *repository) try(ctx context.Context, use func(gitremote.Transport) error) error {
 	transports, err := r.transports()
+	if err == nil && !r.announced.Swap(true) {
+		err = r.client.pool.BetweenPrompts(ctx, func() { r.client.progress("Fetching", source.Redact(r.url)) })
+	}
 	if err != nil {
 		return err
 	}
-	r.announce()
 	return gitremote.Try(ctx, r.url, transports, use)
 }

@@ -120,9 +120,16 @@ func TestAnOddNameElsewhereHidesNothing(t *testing.T) {
 }
 
 func TestLargeFilesStayOutOfMemory(t *testing.T) {
-	const size = 3 * tree.MemoryBudget
+	const size = tree.MemoryBudget + 1<<20
 	repo := newRepo(t)
-	commit := repo.Commit(files{"big": strings.Repeat("\x00", size), "small": "s"})
+	big := strings.Repeat(noise(1, 4<<10), size/(4<<10))
+	commit := repo.Commit(files{"big": big, "delta": "x" + big[1:], "small": "s"})
+	repo.Git("repack", "-adq")
+	onDisk, err := tree.Read(repo.Dir, tree.SkipGit)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, _ := onDisk.Seal()
 	allocated := func() uint64 {
 		var stats runtime.MemStats
 		runtime.ReadMemStats(&stats)
@@ -138,8 +145,8 @@ func TestLargeFilesStayOutOfMemory(t *testing.T) {
 			if client.Close() != nil || pass == "warm" && os.Remove(cacheFiles(t)[0]) != nil {
 				t.Fatal("cannot take the files away")
 			}
-			if _, err := fetched.Hashes(); err != nil || fetched.Size() != size+1 || allocated()-before > tree.MemoryBudget {
-				t.Errorf("%s: %d bytes took %d of memory: %v", pass, fetched.Size(), allocated()-before, err)
+			if got, err := fetched.Hashes(); got.Seal != want || allocated()-before > tree.MemoryBudget {
+				t.Errorf("%s: seal %s, want %s; took %d bytes of memory: %v", pass, got.Seal, want, allocated()-before, err)
 			}
 		}
 	})

@@ -18,7 +18,7 @@ import (
 type files = map[string]string
 
 // isolate gives the test its own home, and takes away what would reroute a fetch.
-func isolate(t testing.TB) (home string) {
+func isolate(t testing.TB) {
 	t.Helper()
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
@@ -27,7 +27,7 @@ func isolate(t testing.TB) (home string) {
 			os.Unsetenv(name)
 		}
 	}
-	return testenv.Home(t)
+	testenv.Home(t)
 }
 
 func newRepo(t testing.TB) *gittest.Repo {

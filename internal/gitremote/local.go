@@ -20,6 +20,8 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
+	"github.com/oas/oas/internal/cache"
+	"github.com/oas/oas/internal/gitwire"
 	"github.com/oas/oas/internal/places"
 )
 
@@ -176,20 +178,87 @@ func (l *local) FetchCommit(context.Context, Want) error { return nil }
 func (l *local) FetchBlobs(context.Context, []string) error { return nil }
 
 func (l *local) Read(ctx context.Context, use func(Objects) error) error {
-	return l.with(ctx, func(r *reader) error { return use(r.show) })
+	return l.with(ctx, func(r *reader) error {
+		return use(func(id string, visit func(string, int64, io.Reader) error) error {
+			stored, err := r.EncodedObject(plumbing.AnyObject, plumbing.NewHash(id))
+			if errors.Is(err, plumbing.ErrObjectNotFound) {
+				return missing(id)
+			} else if err != nil {
+				return err
+			}
+			content := &lazyReader{open: stored.Reader}
+			if stored.Size() > largestBuffered {
+				content.open = func() (io.ReadCloser, error) { return r.openLarge(ctx, l.pool.Cache.NewSpool(), stored) }
+			}
+			defer content.Close()
+			return visit(stored.Type().String(), stored.Size(), content)
+		})
+	})
 }
 
-func (r *reader) show(id string, visit func(string, int64, io.Reader) error) error {
-	stored, err := r.EncodedObject(plumbing.AnyObject, plumbing.NewHash(id))
-	if errors.Is(err, plumbing.ErrObjectNotFound) {
-		return missing(id)
-	} else if err != nil {
-		return err
+// lazyReader lets an object be refused for its size before it is expanded.
+type lazyReader struct {
+	open   func() (io.ReadCloser, error)
+	opened io.ReadCloser
+}
+
+func (l *lazyReader) Read(into []byte) (int, error) {
+	if l.opened == nil {
+		opened, err := l.open()
+		if err != nil {
+			return 0, err
+		}
+		l.opened = opened
 	}
-	content, err := stored.Reader()
-	if err != nil {
-		return err
+	return l.opened.Read(into)
+}
+
+func (l *lazyReader) Close() {
+	if l.opened != nil {
+		_ = l.opened.Close() // It was only read.
 	}
-	defer content.Close()
-	return visit(stored.Type().String(), stored.Size(), content)
+}
+
+// openLarge applies deltas on disk, where go-git would hold each step in memory.
+func (r *reader) openLarge(ctx context.Context, spool *cache.Spool, stored plumbing.EncodedObject) (io.ReadCloser, error) {
+	chain, err := r.deltaChain(stored.Hash())
+	if err != nil || len(chain) == 1 {
+		return stored.Reader()
+	}
+	var content *io.SectionReader
+	budget := times(packBudget(), len(chain))
+	for _, step := range slices.Backward(chain) {
+		source, err := step.Reader()
+		if err != nil {
+			return nil, err
+		}
+		if content != nil {
+			content, err = gitwire.Patch(ctx, spool, content, source, &budget)
+		} else if budget -= step.Size(); budget < 0 {
+			err = errors.New("the base of a delta is too large")
+		} else {
+			content, err = spool.Add(step.Size(), func(w io.Writer) error {
+				_, err := io.CopyN(w, source, step.Size())
+				return err
+			})
+		}
+		if err = errors.Join(err, source.Close()); err != nil {
+			return nil, err
+		}
+	}
+	return io.NopCloser(content), nil
+}
+
+// deltaChain lists an object as it is stored, then its base, and so on.
+func (r *reader) deltaChain(id plumbing.Hash) (chain []plumbing.EncodedObject, err error) {
+	const deepest = 4096 // As in git.
+	for range deepest {
+		step, err := r.DeltaObject(plumbing.AnyObject, id)
+		delta, isDelta := step.(plumbing.DeltaObject)
+		if chain = append(chain, step); err != nil || !isDelta {
+			return chain, err
+		}
+		id = delta.BaseHash()
+	}
+	return nil, errors.New("a chain of deltas does not end")
 }

@@ -50,7 +50,10 @@ func (c *command) reach(ctx context.Context, input string, args ...string) (out,
 	}
 	err = withRetries(ctx, c.url, c.pool.fetchers, func(ctx context.Context, dog watchdog) error { return run(ctx, dog, false) })
 	if err != nil && c.pool.MayPrompt && mentions(messages, signInSigns) {
-		err = c.pool.terminal.with(ctx, func() error { return run(ctx, io.Discard, true) })
+		err = c.pool.terminal.with(ctx, func() error {
+			c.pool.BeforePrompt()
+			return run(ctx, io.Discard, true)
+		})
 	}
 	return out, messages, err
 }
@@ -64,14 +67,14 @@ func packBudget() int64 { return max(limit.PackageBytes.Max(), 1<<30) }
 
 // What git says, in lower case, by what should happen next.
 var (
-	missingSigns = []string{"not our ref", "unadvertised object", "couldn't find remote ref", "not valid", "did not send all necessary objects"}
+	missingSigns = []string{"not our ref", "unadvertised object", "couldn't find remote ref", "did not send all necessary objects"}
 	limitedSigns = []string{"does not support", "not supported", "unknown option"}
 	signInSigns  = []string{
 		"terminal prompts disabled", "authentication failed", "could not read username", "could not read password",
 		"permission denied (", "host key verification failed", "returned error: 401",
 	}
 	refusedSigns = []string{
-		"' not found", "repository not found", "does not appear to be a git repository", "not allowed", "returned error: 40",
+		"repository not found", "is this a git repository", "does not appear to be a git repository", "not allowed", "returned error: 40",
 		"not exported", "access denied", "certificate", "dubious ownership",
 	}
 	unreachableSigns = []string{"could not resolve", "connection refused", "failed to connect", "unable to connect", "unable to look up", "unreachable"}
@@ -81,8 +84,10 @@ var (
 	}
 )
 
+// mentions passes over URLs and paths, which can spell anything.
 func mentions(messages string, signs []string) bool {
-	messages = strings.ToLower(messages)
+	words := slices.DeleteFunc(strings.Fields(strings.ToLower(messages)), func(word string) bool { return strings.Contains(word, "/") })
+	messages = strings.Join(words, " ")
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(messages, sign) })
 }
 

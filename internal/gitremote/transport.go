@@ -52,6 +52,7 @@ const (
 type Options struct {
 	Cache              cache.Cache
 	Offline, MayPrompt bool
+	BeforePrompt       func()
 }
 
 // Pool is what the transports of one run share.
@@ -95,6 +96,14 @@ func (p *Pool) onClose(cleanup func() error) {
 	p.cleanups = append(p.cleanups, cleanup)
 }
 
+// BetweenPrompts calls show once no question is waiting for an answer.
+func (p *Pool) BetweenPrompts(ctx context.Context, show func()) error {
+	return p.terminal.with(ctx, func() error {
+		show()
+		return nil
+	})
+}
+
 // Close removes what the transports downloaded.
 func (p *Pool) Close() error {
 	p.mutex.Lock()
@@ -108,6 +117,7 @@ func (p *Pool) Close() error {
 }
 
 // Try calls use with each transport until one succeeds or fails for good.
+// When none succeeds, the error wraps the last one's.
 func Try(ctx context.Context, url string, transports []Transport, use func(Transport) error) error {
 	var err error
 	for _, transport := range transports {
@@ -118,10 +128,7 @@ func Try(ctx context.Context, url string, transports []Transport, use func(Trans
 			return ctx.Err()
 		}
 	}
-	if errors.Is(err, ErrMissing) {
-		return err
-	}
-	return failed(url, err.Error(), checkAccess)
+	return fault.New(fault.FetchFailed, "cannot fetch %s: %w", source.Redact(url), err).WithFix(checkAccess)
 }
 
 func isFinal(err error) bool {

@@ -4,7 +4,10 @@ import (
 	"bufio"
 	"context"
 	"encoding/binary"
+	"errors"
 	"io"
+
+	"github.com/oas/oas/internal/cache"
 )
 
 // patcher applies deltas one after another, from disk to disk.
@@ -18,8 +21,22 @@ func newPatcher() *patcher {
 	return &patcher{instructions: bufio.NewReader(nil), out: bufio.NewWriterSize(nil, 32<<10)}
 }
 
+// Patch applies a delta to original, spending the result's size from budget.
+func Patch(ctx context.Context, spool *cache.Spool, original *io.SectionReader, instructions io.Reader, budget *int64) (*io.SectionReader, error) {
+	p := newPatcher()
+	size, err := p.start(original, instructions)
+	if err != nil {
+		return nil, err
+	}
+	if size < 0 || size > *budget {
+		return nil, errors.New("a chain of deltas is too large to expand")
+	}
+	*budget -= size
+	return spool.Add(size, func(w io.Writer) error { return p.apply(ctx, w, size) })
+}
+
 // start reads a delta's header, and returns the size of its result.
-func (p *patcher) start(original, instructions *io.SectionReader) (int64, error) {
+func (p *patcher) start(original *io.SectionReader, instructions io.Reader) (int64, error) {
 	p.original = original
 	p.instructions.Reset(instructions)
 	from, fromErr := binary.ReadUvarint(p.instructions)
