@@ -1,0 +1,78 @@
+package main
+
+import (
+	"strings"
+	"time"
+
+	"github.com/oas/oas/internal/approval"
+	"github.com/oas/oas/internal/artifact"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/internal/term"
+	"github.com/oas/oas/internal/tree"
+)
+
+func printCapabilityReview(out *term.Stream, item approval.Item) {
+	state := item.State()
+	if state.Surface.Empty() {
+		return
+	}
+	out.Printf("%s %s\n", term.Bold(item.Manifest().ID), item.Manifest().Version)
+	var rows [][]any
+	if pin := item.Pin; pin != nil {
+		rows = append(rows, []any{term.Dim("locked from"), source.Redact(pin.Source)})
+	}
+	rows = append(rows, []any{term.Dim("files"), shortPath(item.Dir())}, []any{term.Dim("seal"), state.Seal})
+	for _, entrance := range approval.Entrances(item.Hashed) {
+		rows = append(rows, []any{term.Yellow(entrance.When), entrance.Runs})
+	}
+	out.Table("  ", rows)
+	printSinceApproval(out, item.History, state.Seal, item.Files())
+	out.Printf("\n")
+}
+
+func printSinceApproval(out *term.Stream, history approval.History, seal string, now *tree.Tree) {
+	if history.Last == nil || history.Covers(seal) {
+		return
+	}
+	since := "on " + history.Last.Time.Local().Format(time.DateOnly)
+	if history.Last.Version != "" {
+		since = "of " + history.Last.Version + " " + since
+	}
+	if history.Before == nil {
+		out.Printf("\nIt has changed since your approval %s. No copy is left to compare it with.\n", since)
+		return
+	}
+	out.Printf("\nChanged since your approval %s:\n", since)
+	var diffs []string
+	for _, change := range history.Changes {
+		diff, note := approval.Diff(history.Before, now, change.Path)
+		before, existed := history.Before.Entry(change.Path)
+		if after, exists := now.Entry(change.Path); existed && exists && before.Mode != after.Mode {
+			note = strings.TrimSpace(before.Mode.String() + " -> " + after.Mode.String() + " " + note)
+		}
+		out.Table("  ", [][]any{{change.Kind + strings.Repeat(" ", len("modified")-len(change.Kind)), change.Path, note}})
+		diffs = append(diffs, diff)
+	}
+	for i, diff := range diffs {
+		if diff != "" && history.Changes[i].Path != artifact.InstallationFile {
+			printReviewDiff(out, diff)
+		}
+	}
+}
+
+func printReviewDiff(out *term.Stream, diff string) {
+	out.Printf("\n")
+	for line := range strings.SplitSeq(diff, "\n") {
+		line = strings.ReplaceAll(line, "\t", "    ")
+		switch {
+		case strings.HasPrefix(line, "+"):
+			out.Printf("%s\n", term.Green(line))
+		case strings.HasPrefix(line, "-"):
+			out.Printf("%s\n", term.Red(line))
+		case strings.HasPrefix(line, "@"):
+			out.Printf("%s\n", term.Cyan(line))
+		default:
+			out.Printf("%s\n", line)
+		}
+	}
+}
