@@ -15,6 +15,13 @@ import (
 func (a *app) dependencyFetcher(ctx context.Context) graph.Fetch {
 	return func(dependency manifest.Dependency) (*tree.Tree, error) {
 		spec := dependency.Spec
+		if spec.Kind == source.Named {
+			chosen, err := a.chooseRegistry(ctx, "", spec.Location)
+			if err != nil {
+				return nil, err
+			}
+			return a.releasedFiles(ctx, chosen, spec)
+		}
 		if spec.Kind != source.Git || source.IsRange(spec.Selector) {
 			return nil, fault.New(fault.FetchFailed, "it names no single git ref")
 		}

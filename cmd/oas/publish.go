@@ -6,10 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/oas/oas/internal/configedit"
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/finding"
+	"github.com/oas/oas/internal/lint"
+	"github.com/oas/oas/internal/manifest"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/internal/term"
+	"github.com/oas/oas/internal/tree"
 	"github.com/oas/oas/registry"
 	"github.com/oas/oas/trust"
 )
@@ -81,6 +86,31 @@ func (a *app) publish(ctx context.Context, args []string, flags publishFlags) er
 	if err != nil {
 		return err
 	}
+	if err := a.validateRelease(ctx, packed, chosen); err != nil {
+		return err
+	}
+	return a.pushRelease(ctx, packed, chosen, flags)
+}
+
+// validateRelease applies oas validate to the files that would be sent.
+func (a *app) validateRelease(ctx context.Context, packed *packedPackage, chosen registryChoice) error {
+	configured := a.dependencyFetcher(ctx)
+	findings := finding.Sort(lint.Package(packed.Files, packed.dir, func(dependency manifest.Dependency) (*tree.Tree, error) {
+		files, err := configured(dependency)
+		if fault.Is(err, configedit.UnknownRegistry) {
+			return a.releasedFiles(ctx, chosen, dependency.Spec)
+		}
+		return files, err
+	}))
+	finding.WriteText(a.term.Err, findings, shortPath)
+	if counts := finding.Count(findings); counts.Errors > 0 {
+		return fault.New(validationFailed, "found %s, so nothing was published", counts).
+			WithFix("oas validate --explain <rule> describes each rule").WithDetails(findingsResult{findings, counts})
+	}
+	return ctx.Err()
+}
+
+func (a *app) pushRelease(ctx context.Context, packed *packedPackage, chosen registryChoice, flags publishFlags) error {
 	policy, err := trust.LoadPolicy()
 	if err != nil {
 		return err

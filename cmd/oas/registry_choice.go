@@ -9,6 +9,7 @@ import (
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/internal/tree"
 	"github.com/oas/oas/registry"
 	"github.com/oas/oas/resolve"
 	"github.com/oas/oas/trust"
@@ -105,4 +106,17 @@ func (a *app) openRegistry(ctx context.Context, choice registryChoice) (*registr
 		return nil, err
 	}
 	return registry.Open(ctx, a.fetcher(), choice.url)
+}
+
+// releasedFiles reads the highest release that an id and its selector stand for.
+func (a *app) releasedFiles(ctx context.Context, choice registryChoice, spec source.Spec) (*tree.Tree, error) {
+	index, err := a.openRegistry(ctx, choice)
+	if err != nil {
+		return nil, err
+	}
+	releases, err := index.Releases(ctx, spec.Location)
+	if release, found := registry.Select(releases, spec.Selector); found {
+		return index.Payload(ctx, spec.Location, release)
+	}
+	return nil, cmp.Or[error](err, fault.New("unknown-release", "the registry %s has no such release", choice.label()))
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/oas/oas/internal/document"
+	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/gittest"
 	"github.com/oas/oas/internal/sigstoretest"
 	"github.com/oas/oas/internal/testenv"
@@ -21,6 +23,7 @@ func init() {
 	scriptCommands["keypair"] = scriptKeyPair
 	scriptCommands["keyless"] = scriptKeyless
 	scriptCommands["indexfield"] = scriptIndexField
+	scriptCommands["jsonenv"] = scriptJSONEnv
 	scriptCommands["servessh"] = scriptServeSSH
 }
 
@@ -86,6 +89,13 @@ func scriptIndexField(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	lines[number-1] = string(line)
 	writeScriptFile(ts, args[0], []byte(strings.Join(lines, "\n")))
+}
+
+// jsonenv FILE PATH NAME sets a variable to the value that the json verb would compare.
+func scriptJSONEnv(ts *testscript.TestScript, _ bool, args []string) {
+	node, err := document.ParseLargeJSON(args[0], []byte(ts.ReadFile(args[0])), fault.IO)
+	ts.Check(err)
+	ts.Setenv(args[2], valueAt(node, strings.Split(args[1], "/")))
 }
 
 // servessh starts sshd on loopback and points git's ssh at it. A repository at
