@@ -1,0 +1,129 @@
+package install
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/txn"
+)
+
+// planner makes an operation's plan. It may be called twice.
+type planner func(*site) (*plan, error)
+
+// transact is the one way that an operation reaches the disk. Planning happens
+// outside the scope's lock, since it waits on the network, and again under the
+// lock if another process got in between.
+func (in *Installer) transact(ctx context.Context, dir string, makePlan planner) (*Outcome, error) {
+	p, outcome, err := in.prepare(ctx, dir, makePlan)
+	if err != nil || in.DryRun || !outcome.Changed() {
+		return outcome, err
+	}
+	var options txn.Options
+	if in.TxnOptions != nil {
+		options = in.TxnOptions(dir)
+	}
+	tx, err := txn.Begin(ctx, dir, options)
+	if err != nil {
+		return nil, err
+	}
+	if p.scope.Changed() {
+		in.Loader.Forget(dir)
+		p, outcome, err = in.prepare(ctx, dir, makePlan)
+	}
+	if err == nil {
+		err = p.commit(ctx, tx, outcome)
+	}
+	tx.Close()
+	in.Loader.Forget(dir)
+	if err != nil {
+		return nil, err
+	}
+	return outcome, p.afterCommit(ctx)
+}
+
+func (in *Installer) prepare(ctx context.Context, dir string, makePlan planner) (*plan, *Outcome, error) {
+	s, err := in.siteAt(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := makePlan(s)
+	if err != nil {
+		return nil, nil, err
+	}
+	outcome := p.survey()
+	if in.Frozen && (outcome.LockChanged || outcome.ConfigChanged) {
+		return nil, nil, frozenFault(p, "the lock or the config would change")
+	}
+	if err := cmp.Or(p.checkReplaced(), p.checkSigners(ctx)); err != nil {
+		return nil, nil, err
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.fetched)) {
+		for _, warning := range p.fetched[id].Warnings {
+			in.warn(warning)
+		}
+	}
+	return p, outcome, nil
+}
+
+func frozenFault(p *plan, reason string) *fault.Error {
+	return fault.New(fault.LockOutdated, "%s, and --frozen forbids that", reason).At(p.scope.LockFile(), 0).
+		WithFix("run the command without --frozen, and commit the result")
+}
+
+// lockChanges ignores layout, so that a lock saved with other line ends is not rewritten.
+func (p *plan) lockChanges() bool {
+	if p.scope.Lock == nil {
+		return len(p.lock.Packages) > 0 || p.lock.Version == 3
+	}
+	return p.lock.Version != 1 && !bytes.Equal(p.lock.Encode(), p.scope.Lock.Encode())
+}
+
+func (p *plan) commit(ctx context.Context, tx *txn.Tx, outcome *Outcome) error {
+	if err := p.stageArtifacts(ctx, tx, outcome); err != nil {
+		return err
+	}
+	for _, id := range outcome.Dropped {
+		if err := tx.Remove(path.Join(places.Installed, id)); err != nil {
+			return err
+		}
+	}
+	files := maps.Clone(p.files)
+	if files == nil {
+		files = map[string][]byte{}
+	}
+	if outcome.LockChanged {
+		files[places.LockFile] = p.lock.Encode()
+	}
+	if outcome.ConfigChanged {
+		files[places.ConfigFile] = p.config
+	}
+	if ignore := p.ignoreFile(); ignore != nil && outcome.writesArtifacts() {
+		files[ignoreName] = ignore
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := tx.WriteFile(name, files[name]); err != nil {
+			return err
+		}
+	}
+	return tx.Commit(ctx)
+}
+
+func (p *plan) afterCommit(ctx context.Context) error {
+	for _, approval := range p.carried {
+		if p.CarryOver != nil {
+			if err := p.CarryOver(ctx, p.scope.Dir, approval.capability, approval.oldSeal, approval.newSeal); err != nil {
+				return err
+			}
+		}
+	}
+	if p.Committed == nil {
+		return nil
+	}
+	return p.Committed(ctx, p.scope.Dir)
+}

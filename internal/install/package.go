@@ -1,0 +1,155 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/oas/oas/fetch"
+	"github.com/oas/oas/internal/artifact"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/tree"
+	"github.com/oas/oas/lockfile"
+)
+
+// retainBudget is how many bytes of fetched content wait in memory for the
+// commit. Packages beyond it are read from the cache again.
+const retainBudget = 20 << 20
+
+// Package is a fetched package, checked and ready to install.
+type Package struct {
+	ID string
+	// Row has no dependencies until the package is part of a plan or a lock.
+	Row          lockfile.Package
+	Manifest     *manifest.Package
+	Capabilities []Capability
+	// Files is nil, here and in Capabilities, once a plan has let go of it.
+	Files *tree.Tree
+	// Warnings are about content that installs, but may not be what was meant.
+	Warnings []*fault.Error
+
+	origin origin
+}
+
+// Capability is one export of a Package, as it is installed.
+type Capability struct {
+	ID       string
+	Row      lockfile.Capability
+	Manifest *manifest.Capability
+	Surface  artifact.Surface
+	Files    *tree.Tree
+}
+
+// assemble checks a package's files and builds its artifacts. The row brings
+// the source, path and commit, and gains the rest.
+func (in *Installer) assemble(ctx context.Context, from origin, row lockfile.Package, files *tree.Tree) (*Package, error) {
+	loaded, err := manifest.LoadPackage(files)
+	if err != nil {
+		return nil, inPackage(from, err)
+	}
+	hashes, err := files.PackageHashes()
+	if err != nil {
+		return nil, err
+	}
+	row.Version, row.Integrity, row.Seal = loaded.Version, hashes.Integrity, hashes.Seal
+	built := &Package{ID: loaded.ID, Row: row, Manifest: loaded, Files: files, origin: from}
+	for _, export := range loaded.Capabilities {
+		capability, err := in.buildCapability(ctx, built, export)
+		if err != nil {
+			return nil, inPackage(from, below(export.Dir, err))
+		}
+		built.Capabilities = append(built.Capabilities, capability)
+	}
+	return built, nil
+}
+
+func (in *Installer) buildCapability(ctx context.Context, of *Package, export manifest.Export) (Capability, error) {
+	files, err := of.Files.Load(export.Dir)
+	if err == nil {
+		files, err = in.NPM.Complete(ctx, export.ID, files)
+	}
+	if err != nil {
+		return Capability{}, err
+	}
+	row := lockfile.Capability{Version: export.Version, Package: of.ID, Path: export.Dir}
+	if files, err = artifact.Stamp(files, installation(export.ID, row, of.Row)); err != nil {
+		return Capability{}, err
+	}
+	hashes, err := files.Hashes()
+	row.Integrity, row.Seal = hashes.Integrity, hashes.Seal
+	return Capability{export.ID, row, export.Capability, artifact.SurfaceOf(export.Capability, files), files}, err
+}
+
+func installation(id string, row lockfile.Capability, of lockfile.Package) artifact.Installation {
+	return artifact.Installation{
+		Capability: id, Version: row.Version, Package: row.Package, PackageVersion: of.Version,
+		Source: of.Source, Commit: of.Commit, PackagePath: of.Path, CapabilityPath: row.Path,
+	}
+}
+
+// mapFaults changes each fault in err.
+func mapFaults(err error, change func(*fault.Error)) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	var changed []error
+	for _, failure := range fault.All(err) {
+		copied := *failure
+		change(&copied)
+		changed = append(changed, &copied)
+	}
+	return errors.Join(changed...)
+}
+
+func below(dir string, err error) error {
+	return mapFaults(err, func(failure *fault.Error) {
+		if failure.File != "" && !filepath.IsAbs(failure.File) {
+			failure.File = path.Join(dir, failure.File)
+		}
+	})
+}
+
+// inPackage makes places inside a package findable: a real path for a
+// directory, and the source's name beside the path for a repository.
+func inPackage(from origin, err error) error {
+	if from.isPath() {
+		return below(from.location, err)
+	}
+	return mapFaults(below(from.dir, err), func(failure *fault.Error) { failure.Message += ", in " + from.String() })
+}
+
+// noteOddities records what installs but deserves a word.
+func (p *Package) noteOddities() {
+	if pointers := fetch.LFSPointers(p.Files); len(pointers) > 0 {
+		p.Warnings = append(p.Warnings, fault.New(fault.InvalidManifest, "%s has Git LFS pointers in place of content: %s", p.ID, someOf(pointers)).
+			WithFix("its author should commit those files without LFS"))
+	}
+	for _, pair := range p.Files.Collisions() {
+		p.Warnings = append(p.Warnings, fault.New(fault.UnsafeTree, "%s has both %s and %s, which some file systems take for one name", p.ID, pair[0], pair[1]).
+			WithFix("its author should rename one"))
+	}
+}
+
+// someOf lists a few names, and counts the rest.
+func someOf(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(names[:shown], ", ") + " and " + strconv.Itoa(len(names)-shown) + " more"
+}
+
+// retainOrRelease lets go of a package's content once the budget is spent.
+func (in *Installer) retainOrRelease(p *Package) {
+	if in.retained.Add(min(p.Files.Size(), tree.MemoryBudget)) <= retainBudget {
+		return
+	}
+	p.Files = nil
+	for i := range p.Capabilities {
+		p.Capabilities[i].Files = nil
+	}
+}

@@ -1,0 +1,218 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/oas/oas/fetch"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/importer"
+	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/internal/tree"
+	"github.com/oas/oas/internal/txn"
+	"github.com/oas/oas/lockfile"
+)
+
+// errNeedsDeclaring says that only a scope with a packages block can lock a source.
+var errNeedsDeclaring = errors.New("the source must be declared")
+
+// selection is what to take from a source that is not an OAS package.
+type selection struct {
+	// allowed is false for a dependency, which must be a package.
+	allowed bool
+	id      string
+	skills  []string
+}
+
+// reader gives the files of an origin at one commit.
+func (in *Installer) reader(from origin, commit string) importer.Source {
+	if from.isPath() {
+		return directory(from.location)
+	}
+	return repository{in.Fetch, fetch.Request{URL: from.location, Commit: commit, Ref: from.selector, Dir: from.dir}}
+}
+
+type repository struct {
+	client  *fetch.Client
+	request fetch.Request
+}
+
+func (r repository) Paths(ctx context.Context) ([]fetch.Path, error) {
+	return r.client.Paths(ctx, r.request)
+}
+
+func (r repository) Files(ctx context.Context, only []string) (*tree.Tree, error) {
+	r.request.Only = only
+	return r.client.Tree(ctx, r.request)
+}
+
+type directory string
+
+func (d directory) check() error {
+	if places.IsDir(string(d)) {
+		return nil
+	}
+	return fault.New(fault.InvalidSource, "%s is not a directory", d).WithFix("check the path; a repository is named as git:<path> or file://<path>")
+}
+
+// skip leaves out .git, and a scope's own state when the scope lies in the source.
+func (directory) skip(name string, isDir bool) bool {
+	return tree.SkipGit(name, isDir) || isDir && (name == places.Installed || name == txn.Dir)
+}
+
+func (d directory) Paths(context.Context) ([]fetch.Path, error) {
+	if err := d.check(); err != nil {
+		return nil, err
+	}
+	var paths []fetch.Path
+	err := tree.Walk(string(d), d.skip, func(name string, entry fs.DirEntry) error {
+		found := fetch.Path{Name: name}
+		if entry.Type()&fs.ModeSymlink != 0 {
+			found.Mode = tree.Link
+		}
+		if tree.CheckPath(name) == nil {
+			paths = append(paths, found)
+		}
+		return nil
+	})
+	slices.SortFunc(paths, func(x, y fetch.Path) int { return strings.Compare(x.Name, y.Name) })
+	return paths, err
+}
+
+func (d directory) Files(_ context.Context, only []string) (*tree.Tree, error) {
+	if err := d.check(); err != nil {
+		return nil, err
+	}
+	wanted := func(name string) bool {
+		return slices.ContainsFunc(only, func(one string) bool { return one == "." || places.Within(one, name) || places.Within(name, one) })
+	}
+	return tree.Read(string(d), func(name string, isDir bool) bool { return d.skip(name, isDir) || len(only) > 0 && !wanted(name) })
+}
+
+// commitOf finds what a pin names now.
+func (in *Installer) commitOf(ctx context.Context, from origin) (string, error) {
+	if from.isPath() {
+		return lockfile.LocalCommit, nil
+	}
+	return in.Resolve(ctx, from.location, from.selector)
+}
+
+// acquire fetches a package that is not in a registry.
+func (s *site) acquire(ctx context.Context, from origin, commit string, take selection) (*Package, error) {
+	if from.spelled.Kind == source.Git {
+		from.spelled.Selector = cmp.Or(from.selector, commit)
+	}
+	from, files, err := s.findPackage(ctx, from, commit)
+	if err != nil {
+		return nil, err
+	}
+	row := lockfile.Package{Source: from.spelled.Locked(), Path: from.dir, Commit: commit}
+	var warnings []*fault.Error
+	switch {
+	case files == nil:
+		imported, err := s.importSkills(ctx, from, commit, take)
+		if err != nil {
+			return nil, err
+		}
+		files, row.Import, warnings = imported.Files, &imported.Record, imported.Warnings
+	case len(take.skills) > 0:
+		return nil, fault.New(fault.BadArgs, "%s is an OAS package, which is installed whole", from).WithFix("leave out the choice of skills")
+	}
+	acquired, err := s.assemble(ctx, from, row, files)
+	if err != nil {
+		return nil, err
+	}
+	acquired.Warnings = warnings
+	return acquired, s.checkUnsigned(acquired)
+}
+
+// findPackage settles the origin's directory. Its files are nil if there is no
+// package manifest there, and then nothing else has been downloaded.
+func (in *Installer) findPackage(ctx context.Context, from origin, commit string) (origin, *tree.Tree, error) {
+	usual := from
+	if usual.dir = cmp.Or(from.dir, source.DefaultDir); usual.dir == source.DefaultDir {
+		files, err := in.reader(usual, commit).Files(ctx, nil)
+		if err == nil && !files.Has(manifest.PackageFile) {
+			return usual, nil, nil
+		}
+		if from.dir != "" || !errors.Is(err, fetch.ErrNoSuchDir) {
+			return usual, files, err
+		}
+		from.dir = "."
+	}
+	paths, err := in.reader(from, commit).Paths(ctx)
+	if err != nil || !slices.ContainsFunc(paths, func(found fetch.Path) bool { return found.Name == manifest.PackageFile }) {
+		return from, nil, err
+	}
+	files, err := in.reader(from, commit).Files(ctx, nil)
+	return from, files, err
+}
+
+func (s *site) importSkills(ctx context.Context, from origin, commit string, take selection) (*importer.Result, error) {
+	if !take.allowed {
+		return nil, fault.New(fault.InvalidManifest, "%s has no %s", from, manifest.PackageFile).
+			WithFix("name the package's directory with #<dir>")
+	}
+	imported, err := importer.Import(ctx, s.reader(from, commit), importOptions(from, commit, take))
+	switch {
+	case err != nil:
+		return nil, inPackage(from, err)
+	case !s.declared:
+		return nil, errNeedsDeclaring
+	}
+	return imported, nil
+}
+
+func importOptions(from origin, commit string, take selection) importer.Options {
+	label := "0.0.0"
+	if !from.isPath() {
+		label += "+" + commit[:12]
+	}
+	spec := source.Spec{Kind: source.Git, Location: from.location, Dir: from.dir}
+	if from.isPath() {
+		spec = source.Spec{Kind: source.Path, Location: from.location}
+	}
+	return importer.Options{
+		ID: take.id, DefaultID: importer.DefaultID(spec), Name: importer.Name(spec),
+		Skills: take.skills, Version: cmp.Or(tagVersion(take.id, from.selector), label),
+	}
+}
+
+// Survey lists the skills of a source that is not an OAS package. For one that
+// is, the listing is nil.
+func (in *Installer) Survey(ctx context.Context, dir string, spec source.Spec) (*importer.Listing, error) {
+	s, err := in.siteAt(dir)
+	if err != nil || spec.Kind == source.Named {
+		return nil, err
+	}
+	from, err := s.locate(spec)
+	if err == nil && !from.isPin() {
+		from, err = s.newestTag(ctx, "", from)
+	}
+	if err != nil {
+		return nil, err
+	}
+	commit, err := in.commitOf(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	from, files, err := in.findPackage(ctx, from, commit)
+	if err != nil || files != nil {
+		return nil, err
+	}
+	return importer.Survey(ctx, in.reader(from, commit), importOptions(from, commit, selection{}))
+}
+
+func (in *Installer) siteAt(dir string) (*site, error) {
+	snapshot, err := in.Loader.Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	return in.site(snapshot)
+}

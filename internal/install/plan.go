@@ -1,0 +1,255 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/oas/oas/internal/config"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/pubgrub"
+	"github.com/oas/oas/internal/shell"
+	"github.com/oas/oas/lockfile"
+	"github.com/oas/oas/resolve"
+)
+
+// plan is the state that a scope should be brought to.
+type plan struct {
+	*site
+	lock *lockfile.Lock
+	// config is nil to leave the file alone.
+	config []byte
+	// files are other files to write with it, by path in the scope.
+	files map[string][]byte
+	// fetched holds the packages that planning had to load.
+	fetched map[string]*Package
+	// ensure names the packages whose artifacts must be in place afterwards.
+	ensure map[string]bool
+	// rootIDs has the package of each want, in order.
+	rootIDs []string
+	// carried are approvals to move once the commit has succeeded.
+	carried []carriedApproval
+	// firstDeclared is not nil when the plan makes the packages block.
+	firstDeclared []string
+	// salvage commits the artifacts that can be restored although others cannot.
+	salvage bool
+}
+
+type carriedApproval struct{ capability, oldSeal, newSeal string }
+
+// request is what an operation asks of the planner.
+type request struct {
+	wants    []want
+	unlocked map[string]bool
+}
+
+// unchanged is the plan that keeps the lock as it is.
+func (s *site) unchanged() *plan {
+	return &plan{site: s, lock: s.scope.Rows().Clone(), fetched: map[string]*Package{}, ensure: map[string]bool{}}
+}
+
+// declaredWants are the roots that the config lists.
+func (s *site) declaredWants() []want {
+	if !s.scope.Config.DeclaresPackages() {
+		return nil
+	}
+	var wants []want
+	for _, declared := range s.scope.Config.Packages {
+		wants = append(wants, want{id: declared.ID, spec: declared.Spec, skills: declared.Skills, root: true, file: s.scope.ConfigFile(), line: declared.Line})
+	}
+	return wants
+}
+
+// choose solves a request. It first leaves the locked packages unread, and reads
+// them only if one that others rely on would have to move.
+func (s *site) choose(ctx context.Context, asked request) (*solution, error) {
+	old, m := s.scope.Rows(), s.market(ctx)
+	if len(old.Legacy) > 0 {
+		return nil, fault.New(fault.LegacyLock, "a version 1 lock cannot hold packages").At(s.scope.LockFile(), 0).
+			WithFix("oas migrate --dir %s", shell.Quote(s.scope.Dir))
+	}
+	var kept []string
+	if !s.declared {
+		kept = slices.Sorted(maps.Keys(old.Packages))
+	}
+	if !reliedOn(old, asked.unlocked, asked.unlocked) {
+		solved, err := newGraph(m, asked.unlocked, false).solve(asked.wants, kept)
+		if !fault.Is(err, pubgrub.Conflict) && (err != nil || !s.disturbs(solved, asked)) {
+			return solved, err
+		}
+	}
+	return newGraph(m, asked.unlocked, true).solve(asked.wants, kept)
+}
+
+// reliedOn reports whether a package that is not itself moving depends on one of ids.
+func reliedOn(lock *lockfile.Lock, ids, moving map[string]bool) bool {
+	for id, row := range lock.Packages {
+		if !moving[id] && slices.ContainsFunc(row.Dependencies, func(dependency string) bool { return ids[dependency] }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *site) disturbs(solved *solution, asked request) bool {
+	moved := map[string]bool{}
+	for id, chosen := range solved.chosen {
+		if row, locked := s.scope.Rows().Packages[id]; locked && !chosen.locked {
+			if moved[id] = true; row.Commit != chosen.commit && !asked.unlocked[id] && slices.Contains(solved.rootIDs, id) {
+				return true
+			}
+		}
+	}
+	return reliedOn(s.scope.Rows(), moved, moved)
+}
+
+// resolve makes the plan for a request.
+func (s *site) resolve(ctx context.Context, asked request) (*plan, error) {
+	solved, err := s.choose(ctx, asked)
+	if err != nil {
+		return nil, err
+	}
+	p := s.unchanged()
+	p.lock, p.rootIDs = lockfile.New(2), solved.rootIDs
+	if s.declared {
+		p.lock.Version = 3
+	}
+	ids := slices.Sorted(maps.Keys(solved.chosen))
+	loaded, err := p.loadChosen(ids, solved)
+	if err != nil {
+		return nil, err
+	}
+	for i, id := range ids {
+		needs := slices.Compact(slices.Sorted(slices.Values(solved.needs[solved.chosen[id]])))
+		if err := p.addPackage(id, loaded[i], needs); err != nil {
+			return nil, err
+		}
+	}
+	if cycle := p.lock.Cycle(); cycle != nil {
+		return nil, cycleFault(cycle)
+	}
+	if p.ensure = p.lock.Closure(ids...); !s.declared {
+		p.ensure = p.lock.Closure(p.rootIDs...)
+	}
+	return p, p.checkDropped(s.snapshot)
+}
+
+// loadChosen leaves nil for a locked package whose row can be copied.
+func (p *plan) loadChosen(ids []string, solved *solution) ([]*Package, error) {
+	loaded := make([]*Package, len(ids))
+	needsSeals := p.lock.Version > p.scope.Rows().Version
+	return loaded, inParallel(len(ids), func(i int) (err error) {
+		if chosen := solved.chosen[ids[i]]; !chosen.locked || needsSeals {
+			if loaded[i], err = chosen.load(); err == nil {
+				err = want{id: ids[i], spec: chosen.origin.spelled}.checkID(loaded[i].ID)
+			}
+		}
+		return err
+	})
+}
+
+func (p *plan) addPackage(id string, loaded *Package, needs []string) error {
+	old := p.scope.Rows()
+	if loaded == nil {
+		return p.keepPackage(id)
+	}
+	loaded.Row.Dependencies = needs
+	p.lock.Packages[id], p.fetched[id] = loaded.Row, loaded
+	for _, capability := range loaded.Capabilities {
+		row := capability.Row
+		row.Trusted = old.Capabilities[capability.ID].Trusted && p.stillTrusted(capability)
+		if err := p.addCapability(capability.ID, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *plan) keepPackage(id string) error {
+	old := p.scope.Rows()
+	p.lock.Packages[id] = old.Packages[id]
+	delete(p.fetched, id)
+	for _, capability := range old.Exports(id) {
+		if err := p.addCapability(capability, old.Capabilities[capability]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *plan) stillTrusted(capability Capability) bool {
+	return sameArtifact(p.scope.Rows().Capabilities[capability.ID], capability.Row)
+}
+
+func (p *plan) addCapability(id string, row lockfile.Capability) error {
+	if other, taken := p.lock.Capabilities[id]; taken && other.Package != row.Package {
+		return fault.New(manifest.DuplicateCapability, "both %s and %s export the capability %s", other.Package, row.Package, id).
+			WithFix("a scope can hold only one of the two packages")
+	}
+	p.lock.Capabilities[id] = row
+	return nil
+}
+
+func cycleFault(cycle []string) error {
+	return fault.New(DependencyCycle, "the dependencies form a cycle: %s", strings.Join(cycle, " -> ")).
+		WithFix("one of these packages must drop its dependency")
+}
+
+// checkDropped refuses to take away a capability that a config still names,
+// unless another scope supplies it too.
+func (p *plan) checkDropped(seenFrom *resolve.Snapshot) error {
+	after := seenFrom.With(p.scope.WithLock(p.lock, nil))
+	for _, id := range slices.Sorted(maps.Keys(p.scope.Rows().Capabilities)) {
+		if after.CapabilityScope(id) != nil {
+			continue
+		}
+		for _, scope := range after.Chain() {
+			if entry := scope.Config.Entry(id); entry != nil && (entry.From.Text == "" || entry.From.Text == config.FromInstalled) {
+				return fault.New(RemoveBlocked, "this would take away %s, which the config still names", id).
+					At(scope.ConfigFile(), entry.Line).WithFix("remove that entry first")
+			}
+		}
+	}
+	return nil
+}
+
+// checkSigners stops at a package that someone else has signed than before, or nobody.
+func (p *plan) checkSigners(ctx context.Context) error {
+	for _, id := range slices.Sorted(maps.Keys(p.fetched)) {
+		before, after := p.scope.Rows().Packages[id].Signer, p.lock.Packages[id].Signer
+		if before == "" || before == after {
+			continue
+		}
+		if after == "" {
+			after = "nobody"
+		}
+		changed := fault.New(SignerChanged, "%s was signed by %s, and %s is signed by %s", id, before, p.lock.Packages[id].Version, after).
+			WithFix("if you know why, run the command again with --accept-signer %s", id)
+		if p.DryRun {
+			p.warn(changed)
+			continue
+		}
+		if p.AcceptSigner == nil {
+			return changed
+		}
+		if accepted, err := p.AcceptSigner(ctx, id, before, after); err != nil || !accepted {
+			return cmp.Or[error](err, changed)
+		}
+	}
+	return nil
+}
+
+// checkReplaced refuses other bytes under a release that the lock already has.
+func (p *plan) checkReplaced() error {
+	for _, id := range slices.Sorted(maps.Keys(p.fetched)) {
+		before, after := p.scope.Rows().Packages[id], p.lock.Packages[id]
+		if before.Registry != "" && before.Source == after.Source && before.Seal != after.Seal {
+			return fault.New(fault.IntegrityDrift, "registry %s now has other files under %s %s than were locked", before.Registry, id, before.Version).
+				At(p.scope.LockFile(), p.scope.Rows().PackageLine(id)).WithFix("a release must never change; oas registry verify %s shows what did", before.Registry)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,218 @@
+package install
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/oas/oas/internal/config"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/registry"
+	"github.com/oas/oas/resolve"
+)
+
+// Reconciled is the result of a bare install.
+type Reconciled struct {
+	Reach
+	// Results are in the order of Reach.Scopes.
+	Results []ScopeResult
+}
+
+// ScopeResult is what a bare install did in one scope.
+type ScopeResult struct {
+	Scope string
+	// Outcome is nil when Err kept the scope from being touched.
+	Outcome *Outcome
+	Err     error
+	// Unsupplied are the capabilities that the config names and nothing can supply.
+	Unsupplied []Shortfall
+}
+
+// Reconcile brings every scope in reach of dir in line with its config and
+// lock. One scope's failure does not stop the others.
+func (in *Installer) Reconcile(ctx context.Context, dir string, recursive bool) (*Reconciled, error) {
+	snapshot, err := in.Loader.Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	done := &Reconciled{Reach: Scopes(in.Loader, snapshot, recursive)}
+	done.Results = make([]ScopeResult, len(done.Scopes))
+	for _, wave := range done.waves() {
+		_ = inParallelBy(parallelScopes, len(wave), func(i int) error {
+			done.Results[wave[i]] = in.reconcileScope(ctx, done.Scopes[wave[i]], done.Kind != "chain")
+			return nil
+		})
+	}
+	return done, ctx.Err()
+}
+
+func (in *Installer) reconcileScope(ctx context.Context, dir string, strict bool) ScopeResult {
+	result := ScopeResult{Scope: dir}
+	result.Outcome, result.Err = in.transact(ctx, dir, func(s *site) (*plan, error) {
+		p, err := s.planReconcile(ctx)
+		if err != nil {
+			return nil, err
+		}
+		result.Unsupplied = unsupplied(s.snapshot.With(s.scope.WithLock(p.lock, nil)))
+		if !strict && !s.declared && !in.Frozen {
+			for _, shortfall := range result.Unsupplied {
+				in.warn(shortfall.Fault)
+			}
+			result.Unsupplied = nil
+		}
+		return p, nil
+	})
+	return result
+}
+
+func (s *site) planReconcile(ctx context.Context) (*plan, error) {
+	var reasons []Shortfall
+	var wants []want
+	var err error
+	if s.declared {
+		reasons = s.undeclaredOrUnlocked()
+	} else if wants, reasons, err = s.acquirable(ctx); err != nil {
+		return nil, err
+	}
+	p := s.unchanged()
+	switch {
+	case len(reasons) == 0:
+		p.salvage = true
+	case s.Frozen:
+		return nil, frozenFault(p, reasons[0].Fault.Message+", so the lock would change").At(reasons[0].Fault.File, reasons[0].Fault.Line)
+	case s.declared:
+		p, err = s.resolve(ctx, request{wants: s.declaredWants()})
+	default:
+		p, err = s.planUndeclared(ctx, wants)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for id := range p.lock.Packages {
+		p.ensure[id] = true
+	}
+	return p, nil
+}
+
+// Shortfall is one way in which a lock falls short of its config.
+type Shortfall struct {
+	// ID is the package or capability concerned.
+	ID    string
+	Fault *fault.Error
+}
+
+// Shortfalls lists what the config of the snapshot's own scope asks for and the
+// locks lack, and the reverse. It needs no network.
+func (in *Installer) Shortfalls(snapshot *resolve.Snapshot) ([]Shortfall, error) {
+	s, err := in.site(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	shortfalls := unsupplied(snapshot)
+	if s.declared {
+		shortfalls = append(s.undeclaredOrUnlocked(), shortfalls...)
+	} else if s.scope.Rows().Version == 3 && s.scope.ConfigError == nil {
+		shortfalls = append(shortfalls, s.blockIsGone())
+	}
+	return shortfalls, nil
+}
+
+func (s *site) blockIsGone() Shortfall {
+	return Shortfall{Fault: fault.New(fault.LockOutdated, "the lock is of version 3, but the config has no packages block").
+		At(s.scope.LockFile(), 0).WithFix("restore the block, or declare the packages again with oas add")}
+}
+
+func (s *site) undeclaredOrUnlocked() []Shortfall {
+	lock := s.scope.Rows()
+	var shortfalls []Shortfall
+	var roots []string
+	note := func(id, file string, line int, format string, args ...any) {
+		shortfalls = append(shortfalls, Shortfall{id, fault.New(fault.LockOutdated, format, args...).At(file, line).WithFix("oas install")})
+	}
+	for _, wanted := range s.declaredWants() {
+		roots = append(roots, wanted.id)
+		row, locked := lock.Packages[wanted.id]
+		switch from, err := s.locate(wanted.spec); {
+		case !locked:
+			note(wanted.id, wanted.file, wanted.line, "%s is declared but not locked", wanted.id)
+		case err != nil || !s.satisfies(wanted.id, row, from) || !sameSkills(row, wanted):
+			note(wanted.id, wanted.file, wanted.line, "%s is locked at %s from %s, which is not what is declared", wanted.id, row.Version, source.Redact(row.Source))
+		}
+	}
+	needed := lock.Closure(roots...)
+	for _, id := range slices.Sorted(maps.Keys(lock.Packages)) {
+		if !needed[id] {
+			note(id, s.scope.LockFile(), lock.PackageLine(id), "%s is locked, but nothing declares or needs it", id)
+		}
+	}
+	if len(shortfalls) == 0 && s.scope.Lock != nil && lock.Version != 3 {
+		note("", s.scope.LockFile(), 0, "the config has a packages block, but the lock is of version %d", lock.Version)
+	}
+	return shortfalls
+}
+
+// unsupplied lists the scope's from: installed entries that no visible lock has.
+func unsupplied(snapshot *resolve.Snapshot) []Shortfall {
+	scope := snapshot.Target()
+	if scope.Config == nil {
+		return nil
+	}
+	var shortfalls []Shortfall
+	for _, entry := range scope.Config.Entries {
+		if entry.From.Text != config.FromInstalled || snapshot.CapabilityScope(entry.ID) != nil {
+			continue
+		}
+		fix := "oas install <the source of its package>"
+		if scope.Config.DeclaresPackages() {
+			fix = "oas add <its package>"
+		}
+		shortfalls = append(shortfalls, Shortfall{entry.ID, fault.New(fault.LockOutdated, "%s is from: installed, but no lock has it", entry.ID).
+			At(scope.ConfigFile(), entry.Line).WithFix("%s", fix)})
+	}
+	return shortfalls
+}
+
+// acquirable finds packages for the unsupplied capabilities that a registry or
+// the catalog knows, so that a config alone is enough to start from.
+func (s *site) acquirable(ctx context.Context) (wants []want, reasons []Shortfall, err error) {
+	for _, shortfall := range unsupplied(s.snapshot) {
+		id, err := s.Supplier(ctx, s.registries, shortfall.ID)
+		if err != nil {
+			return nil, nil, err
+		}
+		if _, locked := s.scope.Rows().Packages[id]; id != "" && !locked {
+			spec := source.Spec{Kind: source.Named, Location: id}
+			wants = append(wants, want{spec: spec, root: true, file: shortfall.Fault.File, line: shortfall.Fault.Line})
+			reasons = append(reasons, shortfall)
+		}
+	}
+	return wants, reasons, nil
+}
+
+// Supplier is the id of the package that a registry or the catalog has for a
+// capability, or "".
+func (in *Installer) Supplier(ctx context.Context, registries resolve.Registries, capability string) (string, error) {
+	serving := registries.Serving(capability)
+	if serving == nil {
+		known, err := in.Catalog()
+		if err != nil {
+			return "", err
+		}
+		return known.Supplier(capability), nil
+	}
+	index, err := in.Index(ctx, serving.URL)
+	if err != nil || !source.ValidID(capability) {
+		return "", err
+	}
+	if releases, err := index.Releases(ctx, capability); err != nil || len(releases) > 0 {
+		return capability, err
+	}
+	matches, err := index.Search(ctx, capability)
+	for _, match := range matches {
+		if registries.Serving(match.ID) == serving && slices.ContainsFunc(match.Latest.Capabilities, func(c registry.Capability) bool { return c.ID == capability }) {
+			return match.ID, nil
+		}
+	}
+	return "", err
+}

@@ -1,0 +1,166 @@
+package install
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/oas/oas/internal/artifact"
+	"github.com/oas/oas/internal/document"
+	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/internal/tree"
+)
+
+// PackageReport is a lock row as results show it.
+type PackageReport struct {
+	Package      string                 `json:"package"`
+	Version      string                 `json:"version"`
+	Source       string                 `json:"source"`
+	Path         string                 `json:"path"`
+	Commit       string                 `json:"commit"`
+	Integrity    string                 `json:"integrity"`
+	Dependencies document.Array[string] `json:"dependencies"`
+	Capabilities []string               `json:"capabilities"`
+	Kept         bool                   `json:"kept"`
+	Registry     string                 `json:"registry,omitempty"`
+	Signer       string                 `json:"signer,omitempty"`
+}
+
+// CapabilityReport is an artifact as results show it.
+type CapabilityReport struct {
+	Capability string          `json:"capability"`
+	Version    string          `json:"version"`
+	Package    string          `json:"package"`
+	Path       string          `json:"path"`
+	Integrity  string          `json:"integrity"`
+	Dir        string          `json:"dir"`
+	Trusted    bool            `json:"trusted"`
+	Layer      document.OrNull `json:"layer"`
+	// Status is "installed", "kept" or "replaced".
+	Status  string           `json:"status"`
+	Surface artifact.Surface `json:"executableSurface"`
+}
+
+// TemplateReport is a config template with its text.
+type TemplateReport struct {
+	Package          string `json:"package"`
+	Template         string `json:"template"`
+	Path             string `json:"path"`
+	Description      string `json:"description,omitempty"`
+	Default          bool   `json:"default"`
+	Content          string `json:"content"`
+	ContentIntegrity string `json:"contentIntegrity"`
+	LegacySpelling   bool   `json:"legacySpelling"`
+}
+
+// Roots are the packages that the operation was asked about.
+func (o *Outcome) Roots() []string { return o.rootIDs }
+
+// LockFile is the path of the scope's lock.
+func (o *Outcome) LockFile() string { return filepath.Join(o.Scope, places.LockFile) }
+
+// Kept reports whether a package is pinned as it was before.
+func (o *Outcome) Kept(id string) bool {
+	before, after := o.Before.Packages[id], o.After.Packages[id]
+	return before.Source == after.Source && before.Commit == after.Commit && before.Path == after.Path && before.Integrity == after.Integrity &&
+		(before.Seal == "" || before.Seal == after.Seal)
+}
+
+// Package describes a package of the new lock.
+func (o *Outcome) Package(id string) PackageReport {
+	row := o.After.Packages[id]
+	return PackageReport{
+		id, row.Version, source.Redact(row.Source), row.Path, row.Commit, row.Integrity, row.Dependencies, o.After.Exports(id), o.Kept(id), row.Registry, row.Signer,
+	}
+}
+
+// Closure describes packages with all they need, each after its dependencies.
+func (o *Outcome) Closure(ids ...string) document.Array[PackageReport] {
+	var reports []PackageReport
+	seen := map[string]bool{}
+	var visit func(ids []string)
+	visit = func(ids []string) {
+		for _, id := range ids {
+			if row, locked := o.After.Packages[id]; locked && !seen[id] {
+				seen[id] = true
+				visit(row.Dependencies)
+				reports = append(reports, o.Package(id))
+			}
+		}
+	}
+	visit(ids)
+	return reports
+}
+
+// Capabilities describes the artifacts of packages and of all they need.
+func (o *Outcome) Capabilities(ids ...string) document.Array[CapabilityReport] {
+	var reports []CapabilityReport
+	within := o.After.Closure(ids...)
+	for _, a := range o.Artifacts {
+		if row := o.After.Capabilities[a.ID]; within[a.Package] {
+			layer, surface := o.Nature(a)
+			status := [...]string{Intact: "kept", Missing: "installed", Different: "replaced"}[a.Found]
+			reports = append(reports, CapabilityReport{a.ID, row.Version, a.Package, row.Path, row.Integrity, a.Dir, row.Trusted, document.OrNull(layer), status, surface})
+		}
+	}
+	return reports
+}
+
+// Nature is an artifact's layer and surface, as far as they are known.
+func (o *Outcome) Nature(a Artifact) (layer string, surface artifact.Surface) {
+	if fetched := o.fetched[a.Package]; fetched != nil {
+		capability := fetched.Capability(a.ID)
+		return capability.Manifest.Layer, capability.Surface
+	}
+	if data, err := tree.Dir(a.Dir).ReadFile(manifest.CapabilityFile); err == nil {
+		if parsed, err := manifest.ParseCapability(manifest.CapabilityFile, data); err == nil {
+			layer = parsed.Layer
+		}
+	}
+	state, _ := o.inspect(a.Dir) // After a dry run there may be nothing to inspect.
+	return layer, state.Surface
+}
+
+// LostApprovals lists the capabilities that were trusted and no longer are.
+func (o *Outcome) LostApprovals() []string {
+	var ids []string
+	for _, id := range slices.Sorted(maps.Keys(o.After.Capabilities)) {
+		if o.Before.Capabilities[id].Trusted && !o.After.Capabilities[id].Trusted {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Templates reads the config templates of a package of the outcome's new lock.
+func (in *Installer) Templates(ctx context.Context, outcome *Outcome, id string) (document.Array[TemplateReport], error) {
+	loaded := outcome.fetched[id]
+	if loaded == nil || loaded.Files == nil && len(loaded.Manifest.Templates) > 0 {
+		var err error
+		if loaded, err = in.Locked(ctx, outcome.Scope, outcome.After, id); err != nil {
+			return nil, err
+		}
+	}
+	return loaded.Templates()
+}
+
+// Templates reads the package's config templates.
+func (p *Package) Templates() ([]TemplateReport, error) {
+	var reports []TemplateReport
+	for _, template := range p.Manifest.Templates {
+		content, err := p.Files.ReadFile(template.Path)
+		if err != nil {
+			return nil, err
+		}
+		sum := sha256.Sum256(content)
+		reports = append(reports, TemplateReport{
+			p.ID, template.Name, template.Path, template.Description, template.Default, string(content), "sha256-" + hex.EncodeToString(sum[:]), template.LegacySpelling,
+		})
+	}
+	return reports, nil
+}

@@ -1,0 +1,134 @@
+package install
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/lockfile"
+	"github.com/oas/oas/registry"
+	"github.com/oas/oas/resolve"
+	"github.com/oas/oas/trust"
+)
+
+func (s *site) releases(ctx context.Context, id string, serving *resolve.Registry) ([]registry.Release, error) {
+	index, err := s.Index(ctx, serving.URL)
+	if err != nil {
+		return nil, err
+	}
+	return index.Releases(ctx, id)
+}
+
+// unusable says why a release may not be chosen anew, or is empty.
+func (s *site) unusable(id string, release registry.Release) string {
+	isLocked := s.scope.Rows().Packages[id].Commit == release.Commit
+	switch {
+	case release.Yanked:
+		return "was yanked"
+	case !manifest.Compatible(release.Compatibility):
+		return "needs OAS " + release.Compatibility
+	case !isLocked && s.Policy.MinReleaseAge > 0 && time.Since(release.Time) < s.Policy.MinReleaseAge:
+		return "is younger than this machine's min-release-age"
+	}
+	return ""
+}
+
+// acquireRelease fetches a registry's release, and checks who signed it.
+func (s *site) acquireRelease(ctx context.Context, id string, from origin, release registry.Release) (*Package, error) {
+	index, err := s.Index(ctx, from.registry.URL)
+	if err != nil {
+		return nil, err
+	}
+	files, err := index.Payload(ctx, id, release)
+	if err != nil {
+		return nil, err
+	}
+	listing, err := files.Listing()
+	if err != nil {
+		return nil, err
+	}
+	signer, err := s.checkSignature(id, listing, release, from.registry)
+	if err != nil {
+		return nil, err
+	}
+	from.selector = registry.Tag(id, release.Version)
+	from.spelled.Selector = from.selector
+	row := lockfile.Package{Source: from.spelled.Locked(), Path: from.dir, Commit: release.Commit, Registry: from.registry.Name, Signer: signer}
+	return s.assemble(ctx, from, row, files)
+}
+
+func (s *site) checkSignature(id string, listing []byte, release registry.Release, serving *resolve.Registry) (string, error) {
+	signers := make([]trust.Signer, len(serving.Signers))
+	for i, signer := range serving.Signers {
+		signers[i] = trust.Signer{Issuer: signer.Issuer, Identity: signer.Identity}
+		if signer.Key != "" {
+			signers[i].Key = places.From(serving.Scope.Dir, signer.Key)
+			if err := serving.Scope.Reach(signers[i].Key); err != nil {
+				return "", fault.From(err).At(serving.Scope.ConfigFile(), signer.Line)
+			}
+		}
+	}
+	signer, err := s.Policy.CheckSignature(listing, release.Signature, signers)
+	return signer, about(id+" "+release.Version, err)
+}
+
+func about(subject string, err error) error {
+	return mapFaults(err, func(failure *fault.Error) { failure.Message = subject + ": " + failure.Message })
+}
+
+// checkUnsigned applies the machine's signers to a package that has no registry
+// to hold a signature. A directory on this disk needs none.
+func (s *site) checkUnsigned(p *Package) error {
+	if p.origin.isPath() || len(s.Policy.Signers) == 0 {
+		return nil
+	}
+	_, err := s.Policy.CheckSignature(nil, nil, nil)
+	return about(p.ID, err)
+}
+
+// admit checks a locked package as if it were new, since a lock may come from a
+// stranger. It needs the registry's index only where signers are demanded.
+func (s *site) admit(ctx context.Context, p *Package) error {
+	serving := p.origin.registry
+	if serving == nil {
+		if err := s.checkNamespace(p.ID, p.origin, s.scope.Config.Declaration(p.ID) != nil || !s.declared); err != nil {
+			return err
+		}
+		return s.checkUnsigned(p)
+	}
+	if len(serving.Signers)+len(s.Policy.Signers) == 0 {
+		return nil
+	}
+	releases, err := s.releases(ctx, p.ID, serving)
+	if err != nil {
+		return err
+	}
+	index := slices.IndexFunc(releases, func(release registry.Release) bool { return release.Version == p.Row.Version })
+	if index < 0 {
+		return fault.New(fault.Signature, "registry %s has no release %s of %s, so its signature cannot be checked", serving.Name, p.Row.Version, p.ID).
+			WithFix("oas update %s", p.ID)
+	}
+	listing, err := p.Files.Listing()
+	if err != nil {
+		return err
+	}
+	signer, err := s.checkSignature(p.ID, listing, releases[index], serving)
+	if err == nil && p.Row.Signer != "" && signer != p.Row.Signer {
+		return fault.New(fault.Signature, "%s is locked as signed by %s, but is signed by %s", p.ID, p.Row.Signer, signer).WithFix("oas update %s", p.ID)
+	}
+	return err
+}
+
+// checkNamespace keeps a dependency from supplying an id that a registry
+// claims. Only the user may name another source for one.
+func (s *site) checkNamespace(id string, from origin, namedByUser bool) error {
+	serving := s.registries.Serving(id)
+	if serving == nil || from.registry != nil || namedByUser {
+		return nil
+	}
+	return fault.New(fault.Policy, "%s belongs to registry %s, but would come from %s", id, serving.Name, from).
+		WithFix("depend on %s by its id; or, if that source is meant, declare it: oas add %s", id, from)
+}

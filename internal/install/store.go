@@ -1,0 +1,191 @@
+package install
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/oas/oas/internal/artifact"
+	"github.com/oas/oas/internal/git"
+	"github.com/oas/oas/internal/limit"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/textfile"
+	"github.com/oas/oas/internal/tree"
+	"github.com/oas/oas/internal/txn"
+	"github.com/oas/oas/lockfile"
+)
+
+const ignoreName = places.Capabilities + "/.gitignore"
+
+// Condition is what an operation found in a capability's directory.
+type Condition uint8
+
+// An artifact that is not Intact gets written.
+const (
+	Intact Condition = iota
+	Missing
+	// Different holds another version, or edits.
+	Different
+)
+
+// Artifact is what an operation did about one capability's directory.
+type Artifact struct {
+	ID, Package, Dir string
+	Found            Condition
+	// Edits are the differences that a repair undid.
+	Edits []tree.Change
+	// Err says why it could not be restored.
+	Err error
+}
+
+// Outcome is what an operation did to a scope, or would have done.
+type Outcome struct {
+	Scope         string
+	Before, After *lockfile.Lock
+	// Artifacts are sorted by id. Dropped are the capabilities that were removed.
+	Artifacts []Artifact
+	Dropped   []string
+
+	LockChanged, ConfigChanged bool
+	// FirstDeclared lists the roots that were written into a new packages block.
+	// It is nil unless the operation made the block.
+	FirstDeclared []string
+
+	rootIDs    []string
+	fetched    map[string]*Package
+	otherFiles bool
+	inspect    artifact.Inspector
+}
+
+// Changed reports whether the operation has anything to write.
+func (o *Outcome) Changed() bool {
+	return o.LockChanged || o.ConfigChanged || o.otherFiles || len(o.Dropped) > 0 || o.writesArtifacts()
+}
+
+func (o *Outcome) writesArtifacts() bool {
+	return slices.ContainsFunc(o.Artifacts, func(a Artifact) bool { return a.Found != Intact && a.Err == nil })
+}
+
+// survey compares the plan with the disk.
+func (p *plan) survey() *Outcome {
+	outcome := &Outcome{
+		Scope: p.scope.Dir, Before: p.scope.Rows(), After: p.lock, rootIDs: p.rootIDs, fetched: p.fetched, FirstDeclared: p.firstDeclared,
+		LockChanged: p.lockChanges(), ConfigChanged: p.config != nil && !bytes.Equal(p.config, p.scope.ConfigBytes), otherFiles: len(p.files) > 0, inspect: p.inspect,
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.lock.Capabilities)) {
+		if provider := p.lock.Capabilities[id].Package; p.ensure[provider] || p.fetched[provider] != nil {
+			outcome.Artifacts = append(outcome.Artifacts, Artifact{ID: id, Package: provider, Dir: p.scope.InstalledDir(id)})
+		}
+	}
+	_ = inParallel(len(outcome.Artifacts), func(i int) error {
+		outcome.Artifacts[i].Found = p.condition(outcome.Artifacts[i])
+		return nil
+	})
+	for _, id := range slices.Sorted(maps.Keys(outcome.Before.Capabilities)) {
+		if _, stays := p.lock.Capabilities[id]; !stays {
+			outcome.Dropped = append(outcome.Dropped, id)
+		}
+	}
+	return outcome
+}
+
+func (in *Installer) inspect(dir string) (artifact.State, error) {
+	if in.Loader.Inspect == nil {
+		return artifact.Inspect(dir)
+	}
+	return in.Loader.Inspect(dir)
+}
+
+func (p *plan) condition(a Artifact) Condition {
+	info, err := os.Lstat(a.Dir)
+	if err != nil {
+		return Missing
+	}
+	if row := p.lock.Capabilities[a.ID]; info.IsDir() {
+		if state, err := p.inspect(a.Dir); err == nil && state.Integrity == row.Integrity && (row.Seal == "" || state.Seal == row.Seal) {
+			return Intact
+		}
+	}
+	return Different
+}
+
+// stageArtifacts builds every artifact that is not intact, a package at a time.
+func (p *plan) stageArtifacts(ctx context.Context, tx *txn.Tx, outcome *Outcome) error {
+	needed := map[string][]*Artifact{}
+	for i := range outcome.Artifacts {
+		if a := &outcome.Artifacts[i]; a.Found != Intact {
+			needed[a.Package] = append(needed[a.Package], a)
+		}
+	}
+	ids := slices.Sorted(maps.Keys(needed))
+	return inParallel(len(ids), func(i int) error {
+		loaded, err := p.withFiles(ctx, ids[i])
+		if err == nil {
+			return p.stagePackage(tx, loaded, needed[ids[i]])
+		}
+		if !p.salvage || ctx.Err() != nil {
+			return err
+		}
+		for _, a := range needed[ids[i]] {
+			a.Err = err
+		}
+		return nil
+	})
+}
+
+func (p *plan) withFiles(ctx context.Context, id string) (*Package, error) {
+	switch fetched := p.fetched[id]; {
+	case fetched == nil:
+		return p.restorable(ctx, p.lock, id)
+	case fetched.Files == nil:
+		return p.locked(ctx, p.lock, id)
+	default:
+		return fetched, nil
+	}
+}
+
+func (p *plan) stagePackage(tx *txn.Tx, loaded *Package, needed []*Artifact) error {
+	for _, a := range needed {
+		files := loaded.Capability(a.ID).Files
+		if a.Found == Different && sameArtifact(p.scope.Rows().Capabilities[a.ID], p.lock.Capabilities[a.ID]) {
+			// A directory that cannot be read is replaced all the same.
+			if found, err := tree.Read(a.Dir, tree.SkipGit); err == nil {
+				a.Edits, _ = tree.Compare(files, found)
+			}
+		}
+		if err := tx.WriteTree(path.Join(places.Installed, a.ID), files); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Capability finds an export by id, or nil.
+func (p *Package) Capability(id string) *Capability {
+	if index := slices.IndexFunc(p.Capabilities, func(c Capability) bool { return c.ID == id }); index >= 0 {
+		return &p.Capabilities[index]
+	}
+	return nil
+}
+
+// ignoreFile is the .gitignore that keeps artifacts out of git, or nil if none is needed.
+func (p *plan) ignoreFile() []byte {
+	const rule = "installed/"
+	existing, err := textfile.Read(filepath.Join(p.scope.Dir, ignoreName), limit.DocumentBytes)
+	if err != nil && !textfile.Missing(err) || git.TopLevel(p.scope.Dir) == "" {
+		return nil
+	}
+	for line := range bytes.Lines(existing) {
+		if string(bytes.Trim(line, "/ \r\n"))+"/" == rule {
+			return nil
+		}
+	}
+	if len(existing) > 0 && !bytes.HasSuffix(existing, []byte("\n")) {
+		existing = append(existing, '\n')
+	}
+	return append(existing, rule+"\n"...)
+}
