@@ -85,8 +85,8 @@ func runGroup(cmd *cobra.Command, args []string) error {
 	return unknownCommand(cmd, args[0])
 }
 
-func unknownCommand(parent *cobra.Command, name string) error {
-	var names []string
+// unknownCommand suggests one of the parent's commands, or one of these further names.
+func unknownCommand(parent *cobra.Command, name string, names ...string) error {
 	for _, sub := range parent.Commands() {
 		if !sub.Hidden {
 			names = append(names, sub.Name())

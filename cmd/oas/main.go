@@ -21,7 +21,7 @@ func run(ctx context.Context, terminal *term.Terminal, args []string) int {
 	app := &app{term: terminal, args: args}
 	root := newRootCommand(app)
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	err := app.execute(ctx, root)
 	app.close()
 	terminal.EndProgress()
 	if err == nil {
