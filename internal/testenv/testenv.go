@@ -9,10 +9,11 @@ import (
 	"testing"
 )
 
-// Variables point oas and git at a scratch home, and give git an identity.
+// Variables point oas, git and tmux at a scratch home, and give git an identity.
 func Variables(home string) []string {
 	return []string{
 		"HOME=" + home, "XDG_CACHE_HOME=", "XDG_STATE_HOME=", "XDG_CONFIG_HOME=", "OAS_CACHE_DIR=", "OAS_TRUST_SCOPES=",
+		"TMUX_TMPDIR=" + home, "TMUX=", "PI_AGENTS_ROOT=", "PI_AGENTS_TMUX_SESSION=", "PI_AGENT_HOME=", "OAS_HOME=",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.invalid",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.invalid",
 	}

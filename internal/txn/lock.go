@@ -31,7 +31,9 @@ func scopeLock(scope string) (lock *flock.Flock, held bool, err error) {
 }
 
 // Lock takes a directory's lock without starting a transaction.
-func Lock(ctx context.Context, dir string) (unlock func(), err error) { return lockScope(ctx, dir, nil) }
+func Lock(ctx context.Context, dir string) (unlock func(), err error) {
+	return lockScope(ctx, dir, nil)
+}
 
 func lockScope(ctx context.Context, scope string, waiting func()) (unlock func(), err error) {
 	lock, held, err := scopeLock(scope)

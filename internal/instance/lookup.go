@@ -1,0 +1,176 @@
+package instance
+
+import (
+	"errors"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/oas/oas/internal/agentdef"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/shell"
+	"github.com/oas/oas/internal/soul"
+	"github.com/oas/oas/internal/suggest"
+	"github.com/oas/oas/internal/tree"
+	"github.com/oas/oas/resolve"
+)
+
+// origin is the agent to spawn, and where it comes from.
+type origin struct {
+	soul.Soul
+	// root is where the instance will live.
+	root soul.Root
+	// provider and definition are set for a capability's agent.
+	provider   *resolve.Acquired
+	definition *agentdef.Definition
+	// draft is set for a local soul that this spawn writes first.
+	draft *soul.Draft
+}
+
+// soulDir is what the home's soul link points at.
+func (o *origin) soulDir() string {
+	if o.definition != nil {
+		return filepath.Dir(o.definition.File)
+	}
+	return o.Dir
+}
+
+// lookup tries this root's souls, capabilities' agents, the team's souls, and
+// the agent files of other harnesses, in that order.
+func (s *Site) lookup(name string) (*origin, error) {
+	if own, err := s.root.Find(name); err != nil {
+		return nil, err
+	} else if own != nil {
+		return &origin{Soul: *own, root: s.root}, nil
+	}
+	provided, providedErr := capabilityAgent(s.snapshot, name)
+	if provided != nil {
+		provided.root = s.rootOrNew()
+		return provided, provided.provider.CheckPin()
+	}
+	for _, find := range []func(string) (*origin, error){s.teamSoul, s.harnessAgent} {
+		if found, err := find(name); found != nil || err != nil {
+			return found, err
+		}
+	}
+	if len(s.roots()) == 0 {
+		return nil, errors.Join(s.noDeployment(), providedErr)
+	}
+	var known []string
+	for _, root := range s.roots() {
+		souls, _ := root.List()
+		for _, other := range souls {
+			known = append(known, other.Name)
+		}
+	}
+	return nil, errors.Join(fault.New(fault.UnknownAgent, "no agent is named %q%s", name, suggest.DidYouMean(name, known)).
+		WithFix("oas status lists the souls; oas create %s makes this one", shell.Quote(name)), providedErr)
+}
+
+func (s *Site) teamSoul(name string) (*origin, error) {
+	var found *origin
+	for _, root := range s.roots() {
+		match, err := root.Find(name)
+		switch {
+		case err != nil:
+			return nil, err
+		case match != nil && found != nil:
+			return nil, fault.New(ambiguousSoul, "a soul named %s is in both %s and %s", name, found.root, root).
+				WithFix("choose one, such as: oas spawn %s --dir %s", shell.Quote(name), shell.Quote(root.Scope()))
+		case match != nil:
+			found = &origin{Soul: *match, root: root}
+		}
+	}
+	return found, nil
+}
+
+// capabilityAgent finds an agent of a capability that a config names, whether or
+// not it is active. The error is about agents that could not be read.
+func capabilityAgent(snapshot *resolve.Snapshot, name string) (*origin, error) {
+	acquired, _ := snapshot.Acquired() // Composing reports what is wrong with these.
+	var problems []error
+	for _, scope := range snapshot.Chain() {
+		for _, entry := range scope.Config.Entries {
+			provider := acquired[entry.ID]
+			if provider == nil {
+				continue
+			}
+			for _, at := range agentPaths(provider.Files, provider.Agents) {
+				definition, err := agentdef.ReadIn(provider.Files, provider.Dir, at)
+				if problems = append(problems, err); err == nil && answersTo(definition, at, name) {
+					return providedBy(provider, definition, name), nil
+				}
+			}
+		}
+	}
+	return nil, errors.Join(problems...)
+}
+
+func providedBy(provider *resolve.Acquired, definition *agentdef.Definition, name string) *origin {
+	found := &origin{Soul: soul.FromDefinition(definition), provider: provider, definition: definition}
+	found.Name, found.Kind, found.Capability = soul.Slug(name), soul.OfCapability, provider.ID
+	if definition.Format != agentdef.Markdown {
+		found.Dir = found.soulDir()
+	}
+	return found
+}
+
+// agentPaths expands entries that are each an agent, or a directory of agents.
+func agentPaths(files tree.Files, declared []string) []string {
+	var paths []string
+	for _, entry := range declared {
+		if agentdef.Is(files, entry) {
+			paths = append(paths, entry)
+		} else if dir, err := files.Resolve(entry); err == nil {
+			for _, name := range files.Children(dir) {
+				if child := path.Join(entry, name); name[0] != '.' && !strings.EqualFold(name, "README.md") && agentdef.Is(files, child) {
+					paths = append(paths, child)
+				}
+			}
+		}
+	}
+	return paths
+}
+
+func answersTo(definition *agentdef.Definition, at, name string) bool {
+	slug := soul.Slug(name)
+	return slug != "" && (slug == soul.Slug(definition.Name) || slug == soul.Slug(strings.TrimSuffix(path.Base(at), ".md")))
+}
+
+// harnessAgent imports the nearest agent file of that name as a local soul.
+func (s *Site) harnessAgent(name string) (*origin, error) {
+	for _, dir := range places.Upwards(s.dir) {
+		files := tree.Dir(dir)
+		for _, at := range agentPaths(files, []string{".claude/agents", ".agents/agents"}) {
+			definition, err := agentdef.ReadIn(files, dir, at)
+			if err != nil && answersTo(&agentdef.Definition{}, at, name) {
+				return nil, err
+			} else if err == nil && answersTo(definition, at, name) {
+				return s.localSoul(name, definition, soul.Soul{})
+			}
+		}
+	}
+	return nil, nil
+}
+
+// localSoul drafts a local soul from a definition, or from instructions alone,
+// in which case an existing one keeps its other keys.
+func (s *Site) localSoul(name string, definition *agentdef.Definition, given soul.Soul) (*origin, error) {
+	root := s.rootOrNew()
+	draft, err := s.draft(root, name, soul.Local, definition)
+	if err != nil {
+		return nil, err
+	}
+	switch existing, err := root.Find(draft.Name); {
+	case err != nil && definition == nil:
+		return nil, err
+	case existing != nil && existing.Kind == soul.Persistent:
+		return nil, fault.New(fault.BadArgs, "%s is a committed soul, which spawn does not rewrite", draft.Name).At(existing.Dir, 0).WithFix("edit it, or choose another name")
+	case existing != nil && definition == nil:
+		draft.Soul, draft.Instructions = *existing, given.Instructions
+	default:
+		draft.Override(given)
+	}
+	return &origin{Soul: draft.Soul, root: root, draft: draft}, nil
+}
