@@ -89,29 +89,7 @@ func (d *Definition) KeptYAML() string { return FlatYAML(d.Kept) }
 func FlatYAML(fields []document.Field) string {
 	var out strings.Builder
 	for _, field := range fields {
-		fmt.Fprintf(&out, "%s: %s\n", inlineYAML(&document.Node{Kind: document.String, Text: field.Key}), inlineYAML(field.Value))
-	}
-	return out.String()
-}
-
-// inlineYAML leaves off the quotes of text that reads the same without them.
-// Everything else is JSON, which is YAML too.
-func inlineYAML(value *document.Node) string {
-	if value.Is(document.String) {
-		read, err := document.ParseYAML("", []byte("key: "+value.Text), Invalid)
-		_, boolean := read.Get("key").Boolean()
-		if err == nil && read.Get("key").Is(document.String) && read.Get("key").Text == value.Text && (value.Plain || !boolean) {
-			return value.Text
-		}
-	}
-	var out strings.Builder
-	for _, r := range string(value.JSON()) {
-		// JSON leaves these as they are, and YAML refuses or folds them.
-		if r >= 0x7f && r <= 0x9f || r == 0xfeff || r == 0xfffe || r == 0xffff {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
+		fmt.Fprintf(&out, "%s: %s\n", document.InlineYAML(&document.Node{Kind: document.String, Text: field.Key}), document.InlineYAML(field.Value))
 	}
 	return out.String()
 }

@@ -156,7 +156,7 @@ func (b *builder) find(source *Source, kind Kind, name string, depth int) []*Nod
 		if child == ".git" || child == "node_modules" {
 			return nil
 		}
-		return b.find(source, kind, path.Join(name, child), depth-1)
+		return b.find(source, kind, path.Join(dir, child), depth-1)
 	})
 }
 

@@ -195,6 +195,12 @@ func (b *builder) addPackage(from *Source) []manifest.Dependency {
 		return nil
 	}
 	b.failBelow(from, checkTemplates(from.Files, parsed))
+	for _, dependency := range parsed.Dependencies {
+		if spec := dependency.Spec; spec.Kind == source.Path && path.IsAbs(from.Root) && !places.IsDir(places.From(from.Root, spec.Location)) {
+			b.failBelow(from, fault.New(fault.InvalidSource, "there is no package at %s", spec.Location).
+				At(parsed.File, dependency.Line).WithFix("correct the path, which starts at this package's directory"))
+		}
+	}
 	return parsed.Dependencies
 }
 

@@ -13,7 +13,6 @@ import (
 
 // Lengths count code points.
 const (
-	maxDescription   = 1024
 	maxCompatibility = 500
 	maxSkillListing  = 1536
 	maxSoulListing   = 8000
@@ -103,8 +102,8 @@ func (r *report) description(node *graph.Node) {
 		r.addf(ruleDescription, node.File, field.Line, "the description is %s, not text", field.Value.Kind).fix("put it in quotes")
 	case length == 0:
 		r.addf(ruleDescription, node.File, graph.Line(field), "the skill has no description").fix("add description: what it does, and when to use it")
-	case length > maxDescription:
-		r.addf(ruleDescription, node.File, field.Line, "the description has %d characters, and the most is %d", length, maxDescription).fix("move detail into the body")
+	case length > skill.MaxDescriptionLength:
+		r.addf(ruleDescription, node.File, field.Line, "the description has %d characters, and the most is %d", length, skill.MaxDescriptionLength).fix("move detail into the body")
 	}
 	if length := listingLength(node); length > maxSkillListing {
 		r.addf(ruleListingBudget, node.File, graph.Line(field), "description and when_to_use have %d characters together, and are cut at %d", length, maxSkillListing).

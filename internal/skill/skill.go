@@ -8,8 +8,11 @@ import "strings"
 // FileName is the name a skill's file should have.
 const FileName = "SKILL.md"
 
-// MaxNameLength is the longest name the Agent Skills format allows.
-const MaxNameLength = 64
+// The limits of the Agent Skills format, in code points.
+const (
+	MaxNameLength        = 64
+	MaxDescriptionLength = 1024
+)
 
 // Skill is a SKILL.md file. Name and Description are "" when it has none.
 type Skill struct {
