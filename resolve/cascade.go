@@ -2,8 +2,10 @@ package resolve
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/oas/oas/internal/config"
 )
@@ -55,7 +57,27 @@ func (c *candidate) exclusion() *Exclusion {
 	case c.cut != nil:
 		return c.cut
 	}
-	return &Exclusion{c.id, "not-targeted", "no target matches", c.mentions[0].place(c.mentions[0].Line)}
+	return &Exclusion{c.id, "not-targeted", c.targets(), c.mentions[0].place(c.mentions[0].Line)}
+}
+
+// targets says who does get a capability that no binding gives to this soul.
+func (c *candidate) targets() string {
+	var labels []string
+	for _, entry := range c.mentions {
+		for _, binding := range entry.Bindings {
+			if binding.Enabled && !slices.Contains(labels, binding.Label()) {
+				labels = append(labels, binding.Label())
+			}
+		}
+	}
+	const shown = 3
+	switch {
+	case len(labels) == 0:
+		return "turned on for nobody"
+	case len(labels) > shown:
+		return fmt.Sprintf("only for %s and %d more", strings.Join(labels[:shown], ", "), len(labels)-shown)
+	}
+	return "only for " + strings.Join(labels, ", ")
 }
 
 // cascade walks the chain from the nearest config outwards.

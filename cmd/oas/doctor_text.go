@@ -97,11 +97,17 @@ func (p doctorPage) layers() [][]any {
 			rows = append(rows, []any{name, layer.Integration, p.at(*layer.DecidedAt)})
 		case layer.DecidedAt != nil:
 			rows = append(rows, []any{name, "none", p.at(*layer.DecidedAt)})
+		case p.excludedFrom(name):
+			rows = append(rows, []any{name, "empty", term.Dim("see Excluded")})
 		default:
 			rows = append(rows, []any{name, term.Dim("not set")})
 		}
 	}
 	return rows
+}
+
+func (p doctorPage) excludedFrom(layer string) bool {
+	return slices.ContainsFunc(p.Excluded, func(excluded resolve.Exclusion) bool { return p.Acquired[excluded.Capability].Layer == layer })
 }
 
 func (p doctorPage) capabilities() [][]any {
