@@ -39,6 +39,7 @@ func (s *Snapshot) Compose(soul *Soul) (*Composition, error) {
 	problems = append(problems, composition.checkPins(), composition.fillLayers(decided.none), composition.checkNamespaces())
 	composition.composeSkills(acquired)
 	composition.composeInstructions()
+	composition.fillSkillsLists()
 	return composition, errors.Join(problems...)
 }
 

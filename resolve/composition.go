@@ -38,6 +38,9 @@ type Composition struct {
 	// Gaps are the skills and blocks that could not be composed. A report can
 	// show the rest; whatever writes the composition out must check Complete.
 	Gaps []error
+
+	// unfilled is nil unless some instructions ask for a list of the skills.
+	unfilled *unfilledText
 }
 
 // Complete fails if a skill or an instruction block is missing or ambiguous.

@@ -34,6 +34,8 @@ type app struct {
 
 	scopes   *resolve.Loader
 	cleanups []func()
+	// transacted has as keys the scopes that this run may have changed.
+	transacted sync.Map
 }
 
 func (a *app) close() {

@@ -46,6 +46,7 @@ func newRootCommand(a *app) *cobra.Command {
 		PersistentPreRunE: func(*cobra.Command, []string) error {
 			return a.settleCommonFlags()
 		},
+		PersistentPostRun: func(cmd *cobra.Command, _ []string) { a.exportAfter(cmd) },
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if showVersion {
 				return a.printVersion()

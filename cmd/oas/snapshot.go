@@ -27,6 +27,7 @@ func (a *app) loader(ctx context.Context) *resolve.Loader {
 }
 
 func (a *app) txnOptions(scope string) txn.Options {
+	a.transacted.Store(scope, true)
 	return txn.Options{
 		Accepted: a.scopeAccepted(scope),
 		Waiting:  func() { a.term.Status("Waiting", "for another oas to finish in %s", shortPath(scope)) },

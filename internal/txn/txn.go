@@ -95,6 +95,24 @@ func (t *Tx) WriteTree(name string, files *tree.Tree) error {
 	return files.Write(staged)
 }
 
+// WriteEntry stages one file or link of a tree, with its mode, in the place of
+// whatever has its path.
+func (t *Tx) WriteEntry(name string, entry tree.Entry) error {
+	staged, _, err := t.stage(swap{Name: name, Kind: replaceTree})
+	if err != nil {
+		return err
+	}
+	entry.Path = "entry"
+	alone, err := tree.New(entry)
+	if err == nil {
+		err = alone.Write(staged + ".d")
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(staged+".d", entry.Path), staged)
+}
+
 // Remove stages the removal of a file, a link or a whole directory.
 func (t *Tx) Remove(name string) error {
 	_, _, err := t.stage(swap{Name: name, Kind: remove})

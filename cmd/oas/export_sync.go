@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/oas/oas/internal/export"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/term"
+	"github.com/oas/oas/internal/tree"
+)
+
+// composingCommands can change what a scope's agents get.
+var composingCommands = []string{
+	"install", "add", "update", "remove", "use", "trust", "untrust", "inject", "init", "migrate", "config sync", "config adopt", "type add",
+}
+
+// exportAfter runs after every command that succeeded. That command's change is
+// made, so an export that fails is a warning.
+func (a *app) exportAfter(cmd *cobra.Command) {
+	isSet := func(name string) bool {
+		flag := cmd.Flags().Lookup(name)
+		return flag != nil && flag.Value.String() == "true"
+	}
+	name := strings.TrimPrefix(cmd.CommandPath(), "oas ") + " "
+	composes := slices.ContainsFunc(composingCommands, func(known string) bool { return strings.HasPrefix(name, known+" ") })
+	if !composes || slices.ContainsFunc([]string{"dry-run", "list", "check"}, isSet) {
+		return
+	}
+	for _, dir := range a.scopesToExport(cmd.Context()) {
+		for _, problem := range fault.All(a.keepExportsCurrent(cmd.Context(), dir, isSet("frozen"))) {
+			problem.Message = "the export is not updated: " + problem.Message
+			a.warnOf(problem)
+		}
+	}
+}
+
+// scopesToExport lists the target, the scopes that this run changed, and those
+// directly below them that have an export, since they inherit the change.
+func (a *app) scopesToExport(ctx context.Context) []string {
+	changed := []string{places.Real(a.dir)}
+	a.transacted.Range(func(dir, _ any) bool {
+		name, _ := dir.(string)
+		changed = append(changed, name)
+		return true
+	})
+	var dirs []string
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(changed))) {
+		a.forgetScopes(ctx, dir)
+		snapshot, _ := a.loader(ctx).Load(dir) // What is broken is reported by the export.
+		if dir, err := export.Dir(snapshot); err == nil {
+			dirs = append(dirs, dir)
+		}
+		if dir == places.Home() {
+			continue
+		}
+		for _, name := range tree.Dir(dir).Children(".") {
+			if child := filepath.Join(dir, name); places.Exists(filepath.Join(child, export.RecordFile)) && places.Real(child) == child {
+				dirs = append(dirs, child)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(dirs)))
+}
+
+func (a *app) forgetScopes(ctx context.Context, dir string) {
+	for _, above := range places.Upwards(dir) {
+		a.loader(ctx).Forget(above)
+	}
+}
+
+// keepExportsCurrent exports a scope if its configs ask for that. A frozen run
+// restores the recorded export but never moves it, which would hide drift in CI.
+func (a *app) keepExportsCurrent(ctx context.Context, scopeDir string, frozen bool) error {
+	if snapshot, _ := a.loader(ctx).Load(scopeDir); len(export.Configured(snapshot)) == 0 {
+		return nil
+	}
+	plan, err := a.exportScope(ctx, scopeDir, export.Options{}, func(plan *export.Plan) error {
+		if frozen && plan.MovesRecord() {
+			return fault.New(export.Drift, "it is out of date, and --frozen changes no committed file").WithFix("%s", plan.Command())
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if writes := exportWrites(plan); len(writes) > 0 {
+		a.term.Status("Exported", "%s to %s in %s", term.Count(len(writes), "change"), strings.Join(plan.Harnesses, ", "), shortPath(scopeDir))
+	}
+	a.warnOfExport(plan)
+	return nil
+}

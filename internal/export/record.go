@@ -1,0 +1,123 @@
+package export
+
+import (
+	"encoding/json"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/oas/oas/internal/config"
+	"github.com/oas/oas/internal/document"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/limit"
+	"github.com/oas/oas/internal/splice"
+	"github.com/oas/oas/internal/textfile"
+	"github.com/oas/oas/internal/tree"
+	"github.com/oas/oas/resolve"
+)
+
+// RecordFile lists what the exports of a scope wrote. It holds nothing of the
+// machine, so it is committed with those files.
+const RecordFile = ".agents/oas-export.json"
+
+const recordVersion = 1
+
+type record struct {
+	Version   int      `json:"exportVersion"`
+	Harnesses []string `json:"harnesses"`
+	// Configured are those of the harnesses that go when the config drops them.
+	Configured []string `json:"configured,omitempty"`
+	Soul       string   `json:"soul,omitempty"`
+	// Skills and Files are keyed by path in the scope, with links not followed.
+	Skills map[string]skillRecord `json:"skills,omitempty"`
+	Files  map[string]fileRecord  `json:"files,omitempty"`
+}
+
+type skillRecord struct {
+	Source string `json:"source"`
+	// Files maps paths in the skill to the hash of what was written.
+	Files map[string]string `json:"files"`
+}
+
+// fileRecord is our part of a file that the user shares.
+type fileRecord struct {
+	Entries map[string]string `json:"entries"`
+	Created bool              `json:"created,omitempty"`
+	splice.Undo
+}
+
+func newRecord() *record {
+	return &record{Version: recordVersion, Skills: map[string]skillRecord{}, Files: map[string]fileRecord{}}
+}
+
+// encode gives nil when there is nothing to remember.
+func (r *record) encode() []byte {
+	if len(r.Skills)+len(r.Files) == 0 {
+		return nil
+	}
+	return document.IndentedJSON(r)
+}
+
+func readRecord(scope *resolve.Scope) (*record, error) {
+	file := filepath.Join(scope.Dir, RecordFile)
+	read := newRecord()
+	data, err := textfile.Read(file, limit.LockBytes)
+	if textfile.Missing(err) {
+		return read, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if err := scope.Reach(file); err != nil {
+		return nil, err
+	}
+	root, err := document.ParseLargeJSON(file, data, InvalidRecord)
+	if err == nil {
+		err = json.Unmarshal(root.JSON(), read)
+	}
+	if err == nil {
+		err = read.vet(scope.Kind() == laptopKind)
+	}
+	if err != nil {
+		cause := fault.From(err)
+		return nil, fault.New(InvalidRecord, "the record of exported files is damaged: %s", cause.Message).At(file, cause.Line).
+			WithFix("restore it from version control (after a merge, take either side and run oas export --force)")
+	}
+	return read, nil
+}
+
+// vet keeps a record, which may come from a stranger, from claiming any path
+// that an export could not have written.
+func (r *record) vet(laptop bool) error {
+	if r.Version != recordVersion {
+		return fault.New(InvalidRecord, "its version is %d, and this oas reads %d", r.Version, recordVersion)
+	}
+	all := harnessesNamed(config.Harnesses, laptop)
+	for name := range r.Skills {
+		if dir := path.Dir(name); tree.CheckPath(name) != nil || dir != sharedSkills && dir != claudeSkills {
+			return fault.New(InvalidRecord, "no harness keeps a skill at %s", name)
+		}
+	}
+	for name := range r.Files {
+		if !anyUses(all, name) || name == sharedSkills || name == claudeSkills {
+			return fault.New(InvalidRecord, "no harness reads %s", name)
+		}
+	}
+	return CheckHarnesses(r.Harnesses)
+}
+
+// Written lists the directories and files that exports created in a scope, by
+// their paths in it, so that a scope that is also a source can leave them out.
+func Written(scope *resolve.Scope) []string {
+	read, err := readRecord(scope)
+	if err != nil {
+		return nil
+	}
+	names := slices.AppendSeq([]string{RecordFile}, maps.Keys(read.Skills))
+	for name, file := range read.Files {
+		if file.Created {
+			names = append(names, name)
+		}
+	}
+	return names
+}
