@@ -139,6 +139,16 @@ func (g *Gate) ClearLauncher(file string) (string, error) {
 	return own.launches, nil
 }
 
+// ClearNearestLauncher is ClearLauncher for the nearest such file at or above dir.
+func (g *Gate) ClearNearestLauncher(dir string) (string, error) {
+	for _, above := range places.Upwards(dir) {
+		if file := filepath.Join(above, LauncherFile); places.Exists(file) {
+			return g.ClearLauncher(file)
+		}
+	}
+	return "", nil
+}
+
 // ClearSkill reads the directory of a soul's own skill, and returns the files to
 // copy. Only a skill whose text a harness executes needs consent.
 func (g *Gate) ClearSkill(scope, dir string) (*tree.Tree, error) {

@@ -16,6 +16,7 @@ func init() { register(groupPackages, newInstallCommand) }
 
 type installOptions struct {
 	changeFlags
+	requirementFlags
 	recursive bool
 }
 
@@ -53,6 +54,7 @@ func newInstallCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&options.frozen, "frozen", false, "fail if the lock or config would change")
 	cmd.Flags().BoolVar(&options.recursive, "recursive", false, "cover the scopes below this directory too")
 	options.addAcceptSignerFlag(cmd)
+	options.addRequirementFlags(cmd)
 	a.addChangeFlags(cmd, &options.changeFlags)
 	return cmd
 }
@@ -60,6 +62,9 @@ func newInstallCommand(a *app) *cobra.Command {
 func (a *app) installSource(ctx context.Context, text string, options installOptions) error {
 	if options.recursive {
 		return fault.New(fault.BadArgs, "--recursive does not go with a source").WithFix("install the source into one scope, chosen with --dir")
+	}
+	if len(options.acceptedRequirements) > 0 {
+		return fault.New(fault.BadArgs, "--accept-requirement does not go with a source").WithFix("install the source, turn it on with oas use, then run oas install --accept-requirement <key>")
 	}
 	spec, err := source.Parse(text)
 	if err != nil {

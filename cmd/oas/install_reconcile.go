@@ -7,18 +7,19 @@ import (
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/install"
+	"github.com/oas/oas/internal/requirement"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/internal/tree"
 )
 
 type reconcileResult struct {
-	Boundary     string                           `json:"boundary"`
-	BoundaryKind string                           `json:"boundaryKind"`
-	Scopes       document.Array[reconciledScope]  `json:"scopes"`
-	Requirements document.Array[struct{}]         `json:"requirements"`
-	Failures     document.Array[reconcileFailure] `json:"failures"`
-	DryRun       bool                             `json:"dryRun"`
+	Boundary     string                             `json:"boundary"`
+	BoundaryKind string                             `json:"boundaryKind"`
+	Scopes       document.Array[reconciledScope]    `json:"scopes"`
+	Requirements document.Array[requirement.Report] `json:"requirements"`
+	Failures     document.Array[reconcileFailure]   `json:"failures"`
+	DryRun       bool                               `json:"dryRun"`
 
 	errs []error
 }
@@ -61,6 +62,9 @@ func (a *app) reconcile(ctx context.Context, options installOptions) error {
 	result := &reconcileResult{Boundary: done.Boundary, BoundaryKind: done.Kind, DryRun: options.dryRun}
 	for _, scope := range done.Results {
 		result.addScope(scope)
+	}
+	if err := a.settleRequirements(ctx, result, options); err != nil {
+		return err
 	}
 	if len(result.errs) == 0 {
 		return a.emit(result, func(out *term.Stream) { printReconciled(out, done, options.dryRun) })

@@ -11,10 +11,14 @@ import (
 
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/manifest"
 	"github.com/oas/oas/internal/shell"
 )
 
-const againstPolicy fault.Code = "E_REQUIREMENT_POLICY"
+const (
+	againstPolicy fault.Code = "E_REQUIREMENT_POLICY"
+	notInstalled  fault.Code = "requirement-failed"
+)
 
 // Outcome is what became of an unmet requirement.
 type Outcome string
@@ -44,6 +48,14 @@ type Report struct {
 	Code   fault.Code `json:"code,omitempty"`
 	// ConsentCommand goes with ConsentRequired.
 	ConsentCommand string `json:"consentCommand,omitempty"`
+}
+
+// Failure is the error of a report whose outcome is Failed.
+func (r Report) Failure() error {
+	if r.Code == againstPolicy {
+		return fault.New(r.Code, "%s", r.Reason).WithFix("correct requires in that capability's %s, or turn the capability off", manifest.CapabilityFile)
+	}
+	return fault.New(notInstalled, "%s was not installed: %s", r.Key, r.Reason).WithFix("%s", cmp.Or(string(r.Docs), "install it yourself, then run oas install again"))
 }
 
 // Consent is the user's side of installing.
