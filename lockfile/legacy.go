@@ -20,6 +20,9 @@ type LegacyCapability struct {
 	TrustedExecutables bool   `json:"trustedExecutables"`
 }
 
+// Bundled reports whether the capability came from the marketplace inside OAS 0.20.
+func (c LegacyCapability) Bundled() bool { return strings.HasPrefix(c.Source, "marketplace:") }
+
 func (d *decoder) legacyRows(root *document.Node) map[string]LegacyCapability {
 	if packages := root.Field("packages"); len(d.Fields(packages)) > 0 {
 		d.Failf(packages.Line, "a version 1 lock cannot hold packages")

@@ -29,7 +29,7 @@ func printChanges(out *term.Stream, outcome *install.Outcome) {
 			rows = append(rows, []any{term.Yellow("~"), term.Bold(id), versionStep(before, after), term.Dim(provenanceOfRow(after))})
 		}
 	}
-	out.Table(" ", append(rows, restoredRows(outcome)...))
+	out.Table(" ", slices.Concat(rows, restoredRows(outcome), restoredLegacyRows(outcome)))
 	if declared := outcome.FirstDeclared; declared != nil {
 		if len(declared) > 0 {
 			out.Printf("Declared what was already locked: %s\n", strings.Join(declared, ", "))

@@ -99,6 +99,7 @@ func (r *reconcileResult) addScope(scope install.ScopeResult) {
 			}
 		}
 	}
+	entry.Artifacts = append(entry.Artifacts, r.addLegacy(scope.Outcome)...)
 	for _, shortfall := range scope.Unsupplied {
 		r.fail(scope.Scope, shortfall.ID, shortfall.Fault)
 	}
@@ -132,7 +133,7 @@ func printScopeChanges(out *term.Stream, done *install.Reconciled) (changed bool
 func printReconciled(out *term.Stream, done *install.Reconciled, dryRun bool) {
 	capabilities := 0
 	for _, scope := range done.Results {
-		capabilities += len(scope.Outcome.Artifacts)
+		capabilities += len(scope.Outcome.Artifacts) + len(scope.Outcome.Legacy)
 	}
 	switch changed := printScopeChanges(out, done); {
 	case changed && dryRun:

@@ -37,7 +37,7 @@ func (c *Change) Use(activation Activation) (Used, error) {
 	}
 	used := Used{Capability: found}
 	if activation.Replace {
-		activation.Replaces = outerProvider(c.snapshot, found.Layer, found.ID)
+		activation.Replaces = OuterProvider(c.snapshot, found.Layer, found.ID)
 		used.Replaced = cmp.Or(c.holderOtherThan(found.Layer, found.ID), activation.Replaces)
 	}
 	if used.Replaced != "" && activation.Target != config.Global {
@@ -110,9 +110,9 @@ func (c *Change) holderOtherThan(layer, id string) string {
 	return ""
 }
 
-// outerProvider is the nearest other provider of a layer that the scopes
+// OuterProvider is the nearest other provider of a layer that the scopes
 // further out hand down to the target.
-func outerProvider(snapshot *resolve.Snapshot, layer, id string) string {
+func OuterProvider(snapshot *resolve.Snapshot, layer, id string) string {
 	settled := []string{id}
 	for _, scope := range snapshot.Chain() {
 		if scope == snapshot.Target() {

@@ -93,6 +93,9 @@ func (p *plan) commit(ctx context.Context, tx *txn.Tx, outcome *Outcome) error {
 			return err
 		}
 	}
+	if err := p.stageOthers(tx); err != nil {
+		return err
+	}
 	files := maps.Clone(p.files)
 	if files == nil {
 		files = map[string][]byte{}

@@ -24,6 +24,10 @@ type plan struct {
 	config []byte
 	// files are other files to write with it, by path in the scope.
 	files map[string][]byte
+	// removed are other paths in the scope to take away with it.
+	removed []string
+	// legacy is what becomes of the rows of a version 1 lock that stays one.
+	legacy []LegacyArtifact
 	// fetched holds the packages that planning had to load.
 	fetched map[string]*Package
 	// ensure names the packages whose artifacts must be in place afterwards.

@@ -67,6 +67,9 @@ func (in *Installer) reconcileScope(ctx context.Context, dir string, strict bool
 }
 
 func (s *site) planReconcile(ctx context.Context) (*plan, error) {
+	if len(s.scope.Rows().Legacy) > 0 && !s.declared {
+		return s.planRestore(ctx), nil
+	}
 	var reasons []Shortfall
 	var wants []want
 	var err error

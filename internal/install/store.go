@@ -49,6 +49,8 @@ type Outcome struct {
 	// Artifacts are sorted by id. Dropped are the capabilities that were removed.
 	Artifacts []Artifact
 	Dropped   []string
+	// Legacy has the rows of a version 1 lock.
+	Legacy []LegacyArtifact
 
 	LockChanged, ConfigChanged bool
 	// FirstDeclared lists the roots that were written into a new packages block.
@@ -67,7 +69,8 @@ func (o *Outcome) Changed() bool {
 }
 
 func (o *Outcome) writesArtifacts() bool {
-	return slices.ContainsFunc(o.Artifacts, func(a Artifact) bool { return a.Found != Intact && a.Err == nil })
+	return slices.ContainsFunc(o.Artifacts, func(a Artifact) bool { return a.Found != Intact && a.Err == nil }) ||
+		slices.ContainsFunc(o.Legacy, func(a LegacyArtifact) bool { return a.files != nil })
 }
 
 // survey compares the plan with the disk.
@@ -75,6 +78,7 @@ func (p *plan) survey() *Outcome {
 	outcome := &Outcome{
 		Scope: p.scope.Dir, Before: p.scope.Rows(), After: p.lock, rootIDs: p.rootIDs, fetched: p.fetched, FirstDeclared: p.firstDeclared,
 		LockChanged: p.lockChanges(), ConfigChanged: p.config != nil && !bytes.Equal(p.config, p.scope.ConfigBytes), otherFiles: len(p.files) > 0, inspect: p.inspect,
+		Legacy: p.legacy,
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.lock.Capabilities)) {
 		if provider := p.lock.Capabilities[id].Package; p.ensure[provider] || p.fetched[provider] != nil {

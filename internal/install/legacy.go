@@ -1,0 +1,201 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/oas/oas/internal/config"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/shell"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/internal/tree"
+	"github.com/oas/oas/internal/txn"
+	"github.com/oas/oas/lockfile"
+	"github.com/oas/oas/resolve"
+)
+
+// LegacyArtifact is what a restore did about one row of a version 1 lock.
+type LegacyArtifact struct {
+	ID, Dir string
+	// Status is "present" or "restored", or with Err "failed", "unrestorable" or "retired".
+	Status string
+	Err    error
+
+	files *tree.Tree
+}
+
+// planRestore keeps the lock as it is, and brings back what is missing of it.
+func (s *site) planRestore(ctx context.Context) *plan {
+	p := s.unchanged()
+	for id := range p.lock.Packages {
+		p.ensure[id] = true
+	}
+	ids, present := slices.Sorted(maps.Keys(p.lock.Legacy)), s.legacyOnDisk()
+	p.legacy = make([]LegacyArtifact, len(ids))
+	_ = inParallel(len(ids), func(i int) error {
+		p.legacy[i] = s.restoreLegacy(ctx, ids[i], present[ids[i]])
+		return nil
+	})
+	taken := map[string]bool{}
+	for _, found := range present {
+		taken[found.Dir] = true
+	}
+	for i := range p.legacy {
+		if a := &p.legacy[i]; a.files != nil {
+			s.placeLegacy(a, taken)
+		}
+	}
+	return p
+}
+
+// legacyOnDisk finds the artifacts by their manifests, since version 1 names a
+// directory after its source.
+func (s *site) legacyOnDisk() map[string]*resolve.Acquired {
+	present := map[string]*resolve.Acquired{}
+	all, _ := s.scope.Acquired() // A directory that does not load counts as missing.
+	for _, found := range all {
+		if _, locked := s.scope.Rows().Legacy[found.ID]; locked && found.From == config.FromInstalled {
+			present[found.ID] = found
+		}
+	}
+	return present
+}
+
+func drifted(found *resolve.Acquired) bool {
+	state, err := found.State()
+	return err != nil || !found.Pin.Matches(state)
+}
+
+func (s *site) restoreLegacy(ctx context.Context, id string, found *resolve.Acquired) LegacyArtifact {
+	row, a := s.scope.Rows().Legacy[id], LegacyArtifact{ID: id}
+	switch {
+	case manifest.Retired(id):
+		a.Status, a.Err = "retired", s.atLegacyRow(id, fault.New(manifest.RetiredCapability, "%s was retired from OAS", id).
+			WithFix("delete its row, its directory and its entry in the config"))
+	case found != nil:
+		if a.Status, a.Dir = "present", found.Dir; drifted(found) {
+			s.warn(fault.From(found.CheckPin()))
+		}
+	case row.Bundled():
+		a.Status, a.Err = "unrestorable", s.atLegacyRow(id, fault.New(fault.LegacyLock, "%s is missing, and came with OAS 0.20, whose marketplace this oas does not bundle", id).
+			WithFix("oas migrate --dir %s", shell.Quote(s.scope.Dir)))
+	default:
+		a.Status = "restored"
+		if a.files, a.Err = s.legacyFiles(ctx, id, row); a.Err != nil {
+			a.Status, a.Err = "failed", s.atLegacyRow(id, a.Err)
+		}
+	}
+	return a
+}
+
+func (s *site) atLegacyRow(id string, err error) error {
+	return want{file: s.scope.LockFile(), line: s.scope.Rows().CapabilityLine(id)}.blame(err)
+}
+
+// legacySpec is the source of a row that is not bundled: a directory, or the
+// root of a repository at the locked commit.
+func legacySpec(row lockfile.LegacyCapability) (source.Spec, error) {
+	spec, err := source.Parse(row.Source)
+	if err != nil || spec.Kind != source.Git {
+		return spec, err
+	}
+	spec.Dir = "."
+	if row.Commit == "" {
+		return spec, nil
+	}
+	return spec.WithSelector(row.Commit)
+}
+
+// legacyFiles fetches an artifact, and refuses any other bytes than the locked ones.
+func (s *site) legacyFiles(ctx context.Context, id string, row lockfile.LegacyCapability) (*tree.Tree, error) {
+	from, files, err := s.fetchLegacy(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	hashes, err := files.LegacyHashes()
+	if err != nil {
+		return nil, err
+	}
+	if hashes.Integrity != row.Integrity {
+		return nil, fault.New(fault.IntegrityDrift, "%s no longer gives the files that are locked for %s", from, id).
+			WithFix("to take what it has now: oas migrate --dir %s", shell.Quote(s.scope.Dir))
+	}
+	if links := files.EscapingLinks(); len(links) > 0 {
+		return nil, fault.New(fault.NotContained, "%s has links that lead outside it: %s", id, someOf(links)).WithFix("its author should replace them with copies")
+	}
+	data, err := files.ReadFile(manifest.CapabilityFile)
+	if err != nil {
+		return nil, fault.New(fault.InvalidManifest, "%s has no %s", from, manifest.CapabilityFile).WithFix("restore the lock from version control")
+	}
+	parsed, err := manifest.ParseCapability(manifest.CapabilityFile, data)
+	if err == nil && parsed.ID != id {
+		return nil, fault.New(fault.InvalidLock, "%s holds %s, not %s", from, parsed.ID, id).WithFix("restore the lock from version control")
+	}
+	if err != nil {
+		return nil, inPackage(from, err)
+	}
+	return files, s.checkUnsigned(&Package{ID: id, origin: from})
+}
+
+func (s *site) fetchLegacy(ctx context.Context, row lockfile.LegacyCapability) (from origin, files *tree.Tree, err error) {
+	spec, err := legacySpec(row)
+	if err == nil {
+		from, err = s.locate(spec)
+	}
+	if err == nil {
+		err = s.Policy.AllowSource(from.location)
+	}
+	commit := row.Commit
+	if err == nil && !source.IsCommit(commit) {
+		commit, err = s.commitOf(ctx, from)
+	}
+	if err == nil {
+		files, err = s.reader(from, commit).Files(ctx, nil)
+	}
+	return from, files, err
+}
+
+// placeLegacy names the directory after the source, or after the id where two
+// sources end alike. It never writes over something that is there.
+func (s *site) placeLegacy(a *LegacyArtifact, taken map[string]bool) {
+	spec, _ := legacySpec(s.scope.Rows().Legacy[a.ID])
+	name := spec.Location[strings.LastIndexAny(strings.TrimRight(spec.Location, "/"), "/:")+1:]
+	if name = strings.TrimRight(name, "/"); spec.Kind == source.Git {
+		name = strings.TrimSuffix(name, ".git")
+	}
+	if name == "" || name[0] == '.' || taken[s.scope.InstalledDir(name)] {
+		name = strings.TrimLeft(strings.ReplaceAll(a.ID, "/", "-"), ".")
+	}
+	a.Dir = s.scope.InstalledDir(cmp.Or(name, "capability"))
+	if taken[a.Dir] || places.Exists(a.Dir) {
+		a.Status, a.files = "failed", nil
+		a.Err = fault.New(fault.IntegrityDrift, "%s belongs in this directory, which holds something else", a.ID).At(a.Dir, 0).
+			WithFix("move it away, then run oas install again")
+	}
+	taken[a.Dir] = true
+}
+
+// stageOthers stages the directories that belong to no package.
+func (p *plan) stageOthers(tx *txn.Tx) error {
+	for _, name := range p.removed {
+		if err := tx.Remove(name); err != nil {
+			return err
+		}
+	}
+	for _, a := range p.legacy {
+		if a.files == nil {
+			continue
+		}
+		if err := tx.WriteTree(path.Join(places.Installed, filepath.Base(a.Dir)), a.files); err != nil {
+			return err
+		}
+	}
+	return nil
+}
