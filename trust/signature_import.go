@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"slices"
 
 	"github.com/oas/oas/internal/fault"
 )
@@ -42,7 +43,7 @@ func ReadSignature(file string, listing []byte, keys []PublicKey) (*Signature, e
 		}
 		return signature, nil
 	}
-	value := append(output.Message.Signature, output.Legacy...)
+	value := slices.Concat(output.Message.Signature, output.Legacy)
 	if len(value) < shortestSignature {
 		return nil, fault.New(fault.Signature, "not a Sigstore bundle or a signature").At(file, 0).WithFix(again)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/oas/oas/internal/finding"
 	"github.com/oas/oas/internal/lint"
 	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/internal/tree"
@@ -82,6 +84,10 @@ func (a *app) publish(ctx context.Context, args []string, flags publishFlags) er
 	if len(packed.Uncommitted) > 0 && !flags.allowDirty {
 		return uncommittedPackage(packed.Uncommitted)
 	}
+	if key, err := filepath.Rel(packed.dir, places.Real(typedPath(flags.key))); err == nil && flags.key != "" && packed.Files.Has(key) {
+		return fault.New(fault.UnsafeTree, "the private key is among the files to publish").At(typedPath(flags.key), 0).
+			WithFix("move it out of the package, or have git ignore it")
+	}
 	chosen, err := a.chooseRegistry(ctx, flags.registry, packed.manifest.ID)
 	if err != nil {
 		return err
@@ -124,7 +130,7 @@ func (a *app) pushRelease(ctx context.Context, packed *packedPackage, chosen reg
 		return err
 	}
 	if !a.json {
-		result.packResult.print(a.term.Out)
+		result.print(a.term.Out)
 	}
 	published, err := registry.Publish(ctx, a.registryRemote(chosen.url), packed.Files, options)
 	if err != nil {
