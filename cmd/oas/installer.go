@@ -7,10 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/install"
+	"github.com/oas/oas/internal/lint"
 	"github.com/oas/oas/internal/npm"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/internal/tree"
 	"github.com/oas/oas/trust"
 )
 
@@ -40,8 +43,17 @@ func (a *app) installer(ctx context.Context) (*install.Installer, error) {
 	return &install.Installer{
 		Loader: a.loader(ctx), Fetch: a.fetcher(), Policy: policy,
 		NPM:        npm.Installer{Offline: a.offline, Progress: a.term.Progress},
-		TxnOptions: a.txnOptions, Warn: a.warnOf, CarryOver: a.gate().CarryOver,
+		TxnOptions: a.txnOptions, Warn: a.warnOf, CarryOver: a.gate().CarryOver, Review: reviewContent,
 	}, nil
+}
+
+// reviewContent warns of hidden characters and secrets in what is about to be installed.
+func reviewContent(id string, files *tree.Tree) []*fault.Error {
+	var warnings []*fault.Error
+	for _, found := range lint.Content(files) {
+		warnings = append(warnings, fault.New(fault.Code(found.Rule), "%s: %s: %s [%s]", id, fault.Place(found.File, found.Line), found.Message, found.Rule))
+	}
+	return warnings
 }
 
 // changer is an installer under the flags, and the directory it acts on.
