@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -94,10 +93,8 @@ func countOwnNodes(g *graph.Graph) string {
 	}
 	var parts []string
 	for _, kind := range []graph.Kind{graph.Skill, graph.Tool, graph.Agent} {
-		if counts[kind] == 1 {
-			parts = append(parts, "1 "+string(kind))
-		} else if counts[kind] > 1 || kind == graph.Skill {
-			parts = append(parts, fmt.Sprintf("%d %ss", counts[kind], kind))
+		if counts[kind] > 0 || kind == graph.Skill {
+			parts = append(parts, term.Count(counts[kind], string(kind)))
 		}
 	}
 	return strings.Join(parts, ", ")

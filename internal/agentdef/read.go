@@ -48,6 +48,23 @@ func has(files tree.Files, name string) bool {
 	return !textfile.Missing(err)
 }
 
+// Paths expands entries that are each an agent, or a directory of agents.
+func Paths(files tree.Files, declared []string) []string {
+	var paths []string
+	for _, entry := range declared {
+		if Is(files, entry) {
+			paths = append(paths, entry)
+		} else if dir, err := files.Resolve(entry); err == nil {
+			for _, name := range files.Children(dir) {
+				if child := path.Join(entry, name); name[0] != '.' && !strings.EqualFold(name, "README.md") && Is(files, child) {
+					paths = append(paths, child)
+				}
+			}
+		}
+	}
+	return paths
+}
+
 func detect(files tree.Files, name string) (Format, string) {
 	holds := func(file string) bool { return has(files, path.Join(name, file)) }
 	switch {

@@ -3,7 +3,8 @@ package finding
 import (
 	"cmp"
 	"slices"
-	"strconv"
+
+	"github.com/oas/oas/internal/term"
 )
 
 // Rule describes what findings with its ID mean.
@@ -48,12 +49,5 @@ func (c Counts) Fails(strict bool) bool { return c.Errors > 0 || strict && c.War
 
 // String reads "1 error, 2 warnings".
 func (c Counts) String() string {
-	return plural(c.Errors, "error") + ", " + plural(c.Warnings, "warning")
-}
-
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(count) + " " + noun
+	return term.Count(c.Errors, "error") + ", " + term.Count(c.Warnings, "warning")
 }

@@ -52,6 +52,15 @@ func (s *Source) Soul() string {
 
 func (s *Source) show(name string) string { return path.Join(s.Root, name) }
 
+// load is Files.Load for a directory that is known to be inside. It spares the
+// system calls that would find that out again.
+func (s *Source) load(dir string) (*tree.Tree, error) {
+	if onDisk, ok := s.Files.(tree.Dir); ok {
+		return tree.Read(path.Join(string(onDisk), dir), tree.SkipGit)
+	}
+	return s.Files.Load(dir)
+}
+
 // builder gathers nodes. Of two with the same file, the first stays.
 type builder struct {
 	nodes        []*Node
@@ -87,13 +96,13 @@ type Skipped struct {
 
 func (s *Skipped) Error() string { return s.File + ": " + s.Err.Error() }
 
-// inspect hands a directory to the source's Inspect, and returns it so that it
+// inspect hands a resolved directory to the source's Inspect, and returns it so that it
 // need not be read again.
 func (b *builder) inspect(source *Source, dir string) *tree.Tree {
 	if source.Inspect == nil {
 		return nil
 	}
-	files, err := source.Files.Load(dir)
+	files, err := source.load(dir)
 	if err != nil {
 		b.fail(unreadable(source.show(dir), err))
 		return nil
@@ -285,13 +294,15 @@ func (b *builder) addLooseAgent(source *Source, name string) {
 
 // inspectAgent stays out of instances, which hold whole work trees.
 func (b *builder) inspectAgent(source *Source, name string) {
-	switch names := source.Files.Children(name); {
-	case !source.Files.IsDir(name):
+	if has(source.Files, path.Join(name, "soul")) {
+		name = path.Join(name, "soul")
+	}
+	switch resolved, ok := b.resolve(source, name); {
+	case !ok:
+	case !source.Files.IsDir(resolved):
 		b.inspectFile(source, name)
-	case slices.Contains(names, "soul"):
-		b.inspect(source, path.Join(name, "soul"))
-	case !slices.Contains(names, "instances"):
-		b.inspect(source, name)
+	case !slices.Contains(source.Files.Children(resolved), "instances"):
+		b.inspect(source, resolved)
 	}
 }
 

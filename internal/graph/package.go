@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/oas/oas/internal/agentdef"
 	"github.com/oas/oas/internal/config"
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
@@ -162,8 +163,13 @@ func (b *builder) addCapability(from *Source) {
 	for _, dir := range declared(capability.Document, "skills") {
 		b.add(from, Skill, dir, children)
 	}
-	for _, name := range declared(capability.Document, "agents") {
-		if has(from.Files, name) {
+	for _, entry := range declared(capability.Document, "agents") {
+		names := agentdef.Paths(from.Files, []string{entry})
+		if len(names) == 0 && has(from.Files, entry) {
+			b.failBelow(from, fault.New(agentdef.Invalid, "%s holds no agent", entry).At(manifest.CapabilityFile, capability.Document.Field("agents").Line).
+				WithFix("name a Markdown file, or a folder with soul.yaml and AGENTS.md, meta.json and AGENT.md, or SOUL.md"))
+		}
+		for _, name := range names {
 			b.addAgent(from, name)
 		}
 	}

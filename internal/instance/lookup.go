@@ -96,7 +96,7 @@ func capabilityAgent(snapshot *resolve.Snapshot, name string) (*origin, error) {
 			if provider == nil {
 				continue
 			}
-			for _, at := range agentPaths(provider.Files, provider.Agents) {
+			for _, at := range agentdef.Paths(provider.Files, provider.Agents) {
 				definition, err := agentdef.ReadIn(provider.Files, provider.Dir, at)
 				if problems = append(problems, err); err == nil && answersTo(definition, at, name) {
 					return providedBy(provider, definition, name), nil
@@ -116,23 +116,6 @@ func providedBy(provider *resolve.Acquired, definition *agentdef.Definition, nam
 	return found
 }
 
-// agentPaths expands entries that are each an agent, or a directory of agents.
-func agentPaths(files tree.Files, declared []string) []string {
-	var paths []string
-	for _, entry := range declared {
-		if agentdef.Is(files, entry) {
-			paths = append(paths, entry)
-		} else if dir, err := files.Resolve(entry); err == nil {
-			for _, name := range files.Children(dir) {
-				if child := path.Join(entry, name); name[0] != '.' && !strings.EqualFold(name, "README.md") && agentdef.Is(files, child) {
-					paths = append(paths, child)
-				}
-			}
-		}
-	}
-	return paths
-}
-
 func answersTo(definition *agentdef.Definition, at, name string) bool {
 	slug := soul.Slug(name)
 	return slug != "" && (slug == soul.Slug(definition.Name) || slug == soul.Slug(strings.TrimSuffix(path.Base(at), ".md")))
@@ -142,7 +125,7 @@ func answersTo(definition *agentdef.Definition, at, name string) bool {
 func (s *Site) harnessAgent(name string) (*origin, error) {
 	for _, dir := range places.Upwards(s.dir) {
 		files := tree.Dir(dir)
-		for _, at := range agentPaths(files, []string{".claude/agents", ".agents/agents"}) {
+		for _, at := range agentdef.Paths(files, []string{".claude/agents", ".agents/agents"}) {
 			definition, err := agentdef.ReadIn(files, dir, at)
 			if err != nil && answersTo(&agentdef.Definition{}, at, name) {
 				return nil, err

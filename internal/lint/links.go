@@ -36,22 +36,22 @@ func relativeTarget(destination string) (string, bool) {
 }
 
 func leadsToFile(g *graph.Graph, node *graph.Node, target string) bool {
-	_, err := node.Source.Files.Resolve(path.Join(node.Dir, target))
-	if err == nil {
-		return true
-	}
-	// A plain folder is used where it lies, with all that is around it.
-	if errors.Is(err, tree.ErrEscapes) && node.Source.Origin == "" && places.Exists(path.Join(path.Dir(node.File), target)) {
-		return true
-	}
 	// An agent gets all its skills side by side, wherever each came from.
-	sibling, inside, _ := strings.Cut(path.Join(node.ID, target), "/")
-	for _, other := range g.Named(graph.Skill, sibling) {
-		if _, err := other.Source.Files.Resolve(path.Join(other.Dir, inside)); err == nil && node.Kind == graph.Skill {
-			return true
+	if sibling, inside, _ := strings.Cut(path.Join(node.ID, target), "/"); node.Kind == graph.Skill && !strings.HasPrefix(node.ID+"/", sibling+"/") {
+		for _, other := range g.Named(graph.Skill, sibling) {
+			if other.ID == sibling && (inside == path.Base(other.File) || resolveFrom(other, inside) == nil) {
+				return true
+			}
 		}
 	}
-	return false
+	err := resolveFrom(node, target)
+	// A plain folder is used where it lies, with all that is around it.
+	return err == nil || errors.Is(err, tree.ErrEscapes) && node.Source.Origin == "" && places.Exists(path.Join(path.Dir(node.File), target))
+}
+
+func resolveFrom(node *graph.Node, target string) error {
+	_, err := node.Source.Files.Resolve(path.Join(node.Dir, target))
+	return err
 }
 
 // eachLink visits the destinations of inline links, images and reference

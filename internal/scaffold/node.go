@@ -134,7 +134,7 @@ func (p *plan) newAgent() error {
 	p.path = filepath.Join(dir, name)
 	p.create(filepath.Join(p.path, soul.DefinitionFile), head)
 	p.create(filepath.Join(p.path, soul.InstructionsFile), body)
-	if !slices.Contains(capability.Agents, name) {
+	if !slices.Contains(capability.Agents, name) && !slices.Contains(capability.Agents, "agents") {
 		p.update, err = appendToManifest(capability.File, data, "agents", name)
 	}
 	return cmp.Or(err, p.refuseNamesake([]string{p.path + ".md"}))
