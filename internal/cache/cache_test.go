@@ -53,7 +53,7 @@ func TestEveryDamageIsNoticed(t *testing.T) {
 func TestSweepGoesByLastUseAndSparesWorkUnderWay(t *testing.T) {
 	c := Cache(t.TempDir())
 	files, _ := sample(t)
-	testenv.WriteFiles(t, string(c), map[string]string{"tmp-v1/oas-left/pack": "x", "npm-v1/old": "x", "stats-v1/new": "x"})
+	testenv.WriteFiles(t, string(c), map[string]string{"tmp-v1/oas-left/pack": "x", "stats-v1/old": "x", "stats-v1/new": "x"})
 	if c.Put("used", files) != nil || c.Put("unused", files) != nil {
 		t.Fatal("cannot store")
 	}
@@ -63,7 +63,7 @@ func TestSweepGoesByLastUseAndSparesWorkUnderWay(t *testing.T) {
 	}
 	defer busy.Close()
 	longAgo := time.Now().Add(-100 * time.Hour)
-	for _, path := range []string{c.archivePath("used"), c.archivePath("unused"), c.path("npm-v1/old"), busy.Name()} {
+	for _, path := range []string{c.archivePath("used"), c.archivePath("unused"), c.path("stats-v1/old"), busy.Name()} {
 		if err := os.Chtimes(path, longAgo, longAgo); err != nil {
 			t.Fatal(err)
 		}

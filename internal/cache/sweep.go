@@ -11,7 +11,7 @@ import (
 )
 
 // buckets are all that oas puts in a cache. The directory may hold other things.
-var buckets = [...]string{treesBucket, "npm-v1", "stats-v1", scratchBucket}
+var buckets = [...]string{treesBucket, "stats-v1", scratchBucket}
 
 // writeGrace is how long an unlocked temporary file is taken to be in use.
 const writeGrace = time.Hour
