@@ -17,9 +17,10 @@ func init() {
 }
 
 // harnessStandIn records its arguments and identity in its home, then stays
-// alive until the file "stop" appears. As pi it knows one model.
+// alive until the file "stop" appears. It knows one model, and has no packages.
 const harnessStandIn = `#!/bin/sh
 if [ "$1" = --list-models ]; then echo 'provider model context'; echo 'known big 200K'; exit; fi
+case $1 in list | plugin) exit ;; esac
 { echo "${0##*/} $OAS_INSTANCE $OAS_INSTANCE_HOME $PI_AGENT_INSTANCE $PI_AGENT_HOME"; printf '<%s>\n' "$@"; } > launching
 mv launching launched
 echo "agent $OAS_INSTANCE at work"
@@ -51,7 +52,8 @@ func scriptTmuxServer(ts *testscript.TestScript, _ bool, _ []string) {
 func scriptUntil(ts *testscript.TestScript, negated bool, args []string) {
 	pattern, err := regexp.Compile("(?m)" + args[0])
 	ts.Check(err)
-	for deadline := time.Now().Add(60 * time.Second); ; time.Sleep(100 * time.Millisecond) {
+	deadline := time.Now().Add(60 * time.Second)
+	for pause := 50 * time.Millisecond; ; pause = min(pause*3/2, 2*time.Second) {
 		_ = ts.Exec(args[1], args[2:]...)
 		if pattern.MatchString(ts.ReadFile("stdout")) != negated {
 			return
@@ -59,5 +61,6 @@ func scriptUntil(ts *testscript.TestScript, negated bool, args []string) {
 		if time.Now().After(deadline) {
 			ts.Fatalf("gave up waiting for %s", args[0])
 		}
+		time.Sleep(pause)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/oas/oas/hooks"
 	"github.com/oas/oas/internal/agentdef"
@@ -13,6 +14,7 @@ import (
 	"github.com/oas/oas/internal/git"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/soul"
+	"github.com/oas/oas/internal/suggest"
 	"github.com/oas/oas/internal/tree"
 	"github.com/oas/oas/resolve"
 )
@@ -65,6 +67,9 @@ func (s *Site) Create(ctx context.Context, request CreateRequest) (*Created, err
 	result := &Created{Agent: draft.Name, Kind: kind, Soul: draft.Dir, DryRun: request.DryRun}
 	if request.From != nil {
 		result.Warnings.addFault("the frontmatter was read as far as it could be", request.From.Problem)
+	}
+	if types := snapshot.TypeNames(); draft.Type != "" && !slices.Contains(types, draft.Type) {
+		result.Warnings.add("no config declares the agent type " + draft.Type + suggest.DidYouMean(draft.Type, types))
 	}
 	if _, err := snapshot.Compose(&draft.Soul); err != nil || request.DryRun {
 		return result, err

@@ -10,6 +10,7 @@ import (
 	"github.com/oas/oas/hooks"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/requirement"
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/internal/soul"
 	"github.com/oas/oas/resolve"
@@ -51,7 +52,7 @@ type member struct {
 	// reached is set when its turn among the spawn hooks has come.
 	reached  bool
 	reported hooks.Result
-	missing  []missingCommand
+	missing  []requirement.Command
 }
 
 // vetted is a capability's files as they were hashed, and the gate's answer about them.

@@ -38,13 +38,18 @@ func (o *origin) soulDir() string {
 
 // lookup tries this root's souls, capabilities' agents, the team's souls, and
 // the agent files of other harnesses, in that order.
-func (s *Site) lookup(name string) (*origin, error) {
+func (s *Site) lookup(name, repo string) (*origin, error) {
 	if own, err := s.root.Find(name); err != nil {
 		return nil, err
 	} else if own != nil {
 		return &origin{Soul: *own, root: s.root}, nil
 	}
 	provided, providedErr := capabilityAgent(s.snapshot, name)
+	if provided == nil && repo != "" {
+		// A capability's command spawns from a home, which may lie outside the repository that has the capability.
+		ofRepo, _ := s.Loader.Load(s.repoFlag(s.rootOrNew(), repo))
+		provided, _ = capabilityAgent(ofRepo, name)
+	}
 	if provided != nil {
 		provided.root = s.rootOrNew()
 		return provided, provided.provider.CheckPin()

@@ -37,7 +37,7 @@ func (p *spawning) locate(ctx context.Context) (err error) {
 	if p.Definition != nil || p.Overrides.Instructions != "" {
 		p.origin, err = p.site.localSoul(p.Agent, p.Definition, p.Overrides)
 	} else {
-		p.origin, err = p.site.lookup(p.Agent)
+		p.origin, err = p.site.lookup(p.Agent, p.Overrides.Repo)
 	}
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/requirement"
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/internal/tmux"
 	"github.com/oas/oas/resolve"
@@ -64,11 +65,11 @@ type runtimeRecord struct {
 	Level    string                     `json:"level"`
 	Settings map[string]json.RawMessage `json:"settings"`
 	// Hooks are lines for people and for OAS 0.20. We never run them.
-	Hooks           map[string]string              `json:"hooks"`
-	RequiredHooks   *document.Array[string]        `json:"requiredHooks,omitempty"`
-	MissingRequires document.Array[missingCommand] `json:"missingRequires"`
-	Trust           trustRecord                    `json:"trust"`
-	Executable      bool                           `json:"executable"`
+	Hooks           map[string]string                   `json:"hooks"`
+	RequiredHooks   *document.Array[string]             `json:"requiredHooks,omitempty"`
+	MissingRequires document.Array[requirement.Command] `json:"missingRequires"`
+	Trust           trustRecord                         `json:"trust"`
+	Executable      bool                                `json:"executable"`
 }
 
 type trustRecord struct {
@@ -99,11 +100,11 @@ type expectedRecord struct {
 type compositionRecord struct {
 	Expected     document.Array[expectedRecord] `json:"expected"`
 	Materialized struct {
-		Skills             document.Array[skillRecord]    `json:"skills"`
-		Instructions       document.Array[blockRecord]    `json:"instructions"`
-		RuntimePackages    document.Array[runtimePackage] `json:"runtimePackages"`
-		RuntimePosture     posture                        `json:"runtimePosture"`
-		CanonicalSkillTree string                         `json:"canonicalSkillTree"`
+		Skills             document.Array[skillRecord]         `json:"skills"`
+		Instructions       document.Array[blockRecord]         `json:"instructions"`
+		RuntimePackages    document.Array[requirement.Package] `json:"runtimePackages"`
+		RuntimePosture     posture                             `json:"runtimePosture"`
+		CanonicalSkillTree string                              `json:"canonicalSkillTree"`
 		SkillAlias         struct {
 			Path   string `json:"path"`
 			Target string `json:"target"`

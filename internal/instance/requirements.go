@@ -2,30 +2,31 @@ package instance
 
 import (
 	"context"
+	"errors"
 	"os/exec"
+
+	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/requirement"
 )
 
-type missingCommand struct {
-	Command string `json:"command"`
-	Why     string `json:"why,omitempty"`
-	Install string `json:"install,omitempty"`
-}
-
-type runtimePackage struct {
-	Capability string `json:"capability"`
-	Runtime    string `json:"runtime"`
-	Package    string `json:"package"`
-}
-
-// checkRequirements warns of each host command that an active capability lacks.
-func (p *spawning) checkRequirements(context.Context) error {
+// checkRequirements warns of a missing host command, and fails for a missing
+// package of the runtime, without which the agent would start half equipped.
+func (p *spawning) checkRequirements(ctx context.Context) (err error) {
+	var manifests []*manifest.Capability
 	for _, member := range p.members {
-		for _, needed := range member.Requires {
-			if _, err := exec.LookPath(needed.Command); needed.Command != "" && err != nil {
-				member.missing = append(member.missing, missingCommand{needed.Command, needed.Why, needed.Docs})
-				p.warned.add(member.ID + " needs the command " + needed.Command + ", which is not on the PATH; oas install offers to install it")
-			}
+		manifests, member.missing = append(manifests, member.Capability), requirement.MissingCommands(member.Capability)
+		for _, missing := range member.missing {
+			p.warned.add(member.ID + " needs the command " + missing.Command + ", which is not on the PATH; oas doctor says how to get it")
 		}
 	}
-	return nil
+	var host requirement.Host
+	if p.origin.Runtime == runtimeClaude {
+		host.Claude = p.program
+	}
+	p.packages, err = host.CheckRuntime(ctx, p.origin.Runtime, p.repo, manifests...)
+	if errors.Is(err, exec.ErrNotFound) && !p.Launch {
+		p.warned.add("the packages that capabilities need in " + p.origin.Runtime + " were not checked, because it is not installed")
+		return nil
+	}
+	return err
 }

@@ -66,6 +66,10 @@ func (s *Site) Retire(ctx context.Context, request RetireRequest) (*Retired, err
 		return nil, err
 	}
 	r := &retiring{asked: request, Instance: target, site: s, everyone: everyone, held: target.holding()}
+	// With no work tree as evidence, a stranger's record could name a branch of any repository.
+	if r.held.tree == nil && r.held.branch != "" && !s.madeHere(ctx, target) && s.reachRepo(target.Root, places.Real(textOf(target.facts().Get("repo")))) != nil {
+		r.held.branch = ""
+	}
 	r.asked.DeleteBranch = r.asked.DeleteBranch || slices.Contains(target.debt().Git, gitBranch)
 	r.result = &Retired{Retired: target.Name, Agent: target.Agent, Home: target.Home, Branch: r.held.branch, DryRun: request.DryRun}
 	if err := cmp.Or(r.checkSelf(), r.checkReadable()); err != nil {

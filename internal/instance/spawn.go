@@ -12,6 +12,7 @@ import (
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/git"
 	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/requirement"
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/internal/soul"
 	"github.com/oas/oas/internal/tmux"
@@ -65,7 +66,7 @@ type spawning struct {
 	members     []*member
 	vetted      map[string]*vetted
 	skills      []skillCopy
-	packages    []runtimePackage
+	packages    []requirement.Package
 
 	name, home string
 	links      Links

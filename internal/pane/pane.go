@@ -135,8 +135,8 @@ func (m *model) selected() *row {
 }
 
 func (m *model) scroll() {
-	room := m.room()
 	m.cursor = max(0, min(m.cursor, len(m.rows)-1))
+	room := m.room()
 	m.top = max(0, min(max(m.top, m.cursor-room+1), m.cursor, len(m.rows)-room))
 }
 
