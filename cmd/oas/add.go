@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oas/oas/internal/fault"
-	"github.com/oas/oas/internal/importer"
 	"github.com/oas/oas/internal/install"
 	"github.com/oas/oas/internal/source"
 )
@@ -18,6 +17,7 @@ type addOptions struct {
 	binding bindingFlags
 	id      string
 	skills  []string
+	list    bool
 }
 
 func newAddCommand(a *app) *cobra.Command {
@@ -36,6 +36,7 @@ func newAddCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&options.id, "as", "", "the `id` for a source that is not an OAS package")
 	cmd.Flags().StringArrayVar(&options.skills, "skill", nil, "take only the skill of this `name` from such a source; repeatable")
+	cmd.Flags().BoolVar(&options.list, "list", false, "show the skills of such a source, and add nothing")
 	options.binding.addTo(cmd)
 	options.addAcceptSignerFlag(cmd)
 	a.addChangeFlags(cmd, &options.changeFlags)
@@ -52,11 +53,17 @@ func (a *app) add(ctx context.Context, texts []string, options addOptions) error
 		return err
 	}
 	for _, text := range texts {
-		spec, err := importer.Expand(ctx, text, installer)
+		spec, err := expandSource(ctx, text, installer)
 		if err != nil {
 			return err
 		}
 		asked.Sources = append(asked.Sources, install.Addition{Spec: a.fromScope(dir, spec), ID: options.id, Skills: options.skills})
+	}
+	if options.list {
+		return a.listSourceSkills(ctx, installer, dir, asked)
+	}
+	if err := a.pickSkills(ctx, installer, dir, asked.Sources); err != nil {
+		return err
 	}
 	outcome, err := installer.Add(ctx, dir, asked)
 	if err != nil {

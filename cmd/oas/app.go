@@ -25,6 +25,8 @@ type app struct {
 	json    bool
 	dir     string
 	offline bool
+	// mirrorVersion is the --version of pack and publish.
+	mirrorVersion string
 
 	fetchOnce   sync.Once
 	fetchClient *fetch.Client

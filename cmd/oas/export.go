@@ -13,6 +13,7 @@ import (
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/internal/txn"
+	"github.com/oas/oas/internal/verify"
 )
 
 func init() { register(groupConfigure, newExportCommand) }
@@ -134,6 +135,9 @@ func (a *app) exportScope(ctx context.Context, dir string, options export.Option
 
 func (a *app) checkExport(ctx context.Context, dir string, flags *exportFlags) error {
 	plan, err := a.exportScope(ctx, dir, flags.Options, nil)
+	if fault.Is(err, fault.Unresolved) {
+		plan, err = a.planUninstalledExport(ctx, dir, flags.Options)
+	}
 	if err != nil && (plan == nil || len(plan.Findings()) == 0) {
 		return err
 	}
@@ -141,6 +145,21 @@ func (a *app) checkExport(ctx context.Context, dir string, flags *exportFlags) e
 	return a.reportFindings(&flags.findings, findingReport{
 		findings: plan.Findings(), dir: dir, code: export.Drift, checked: "the export to " + strings.Join(plan.Harnesses, ", "),
 	})
+}
+
+// planUninstalledExport takes the locked packages from the cache or their
+// sources, so that a check needs no install first.
+func (a *app) planUninstalledExport(ctx context.Context, dir string, options export.Options) (*export.Plan, error) {
+	installer, err := a.installer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := a.loader(ctx).Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	options.Gate = a.gate()
+	return export.Prepare(verify.AsInstalled(ctx, snapshot, installer), options)
 }
 
 type exportResult struct {

@@ -43,13 +43,14 @@ type packResult struct {
 func newPackCommand(a *app) *cobra.Command {
 	var listing bool
 	cmd := &cobra.Command{
-		Use:     "pack [dir]",
+		Use:     "pack [<dir> | <locked package>]",
 		Short:   "Show what publish would send, or print the text to sign",
 		Example: "  oas pack\n  oas pack --listing > listing.txt && cosign sign-blob --bundle bundle.json listing.txt",
 		Args:    operands(0, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.printPack(cmd.Context(), args, listing) },
 	}
 	cmd.Flags().BoolVar(&listing, "listing", false, "print only the listing, which is the text that a signature covers")
+	a.addMirrorVersionFlag(cmd)
 	a.addScopeFlags(cmd)
 	return cmd
 }
@@ -84,14 +85,16 @@ func (a *app) packPackage(ctx context.Context, args []string) (*packedPackage, e
 	if err != nil {
 		return nil, err
 	}
+	if locked, err := a.packLocked(ctx, dir, args); locked != nil || err != nil {
+		return locked, err
+	}
 	if len(args) > 0 {
 		dir = places.Real(typedPath(args[0]))
 	}
-	holdsManifest := func(dir string) bool { return places.Exists(filepath.Join(dir, manifest.PackageFile)) }
 	if nested := filepath.Join(dir, source.DefaultDir); !holdsManifest(dir) && holdsManifest(nested) {
 		dir = places.Real(nested)
 	} else if !holdsManifest(dir) {
-		return nil, fault.New(fault.InvalidManifest, "%s has no %s", dir, manifest.PackageFile).WithFix("give the package's directory")
+		return nil, fault.New(fault.InvalidManifest, "%s has no %s", dir, manifest.PackageFile).WithFix("give the package's directory, or the id of a locked package to mirror; oas add locks a folder of skills")
 	}
 	packed := &packedPackage{dir: dir}
 	if packed.Packed, err = registry.Pack(ctx, dir); err != nil {
@@ -106,6 +109,8 @@ func (a *app) packPackage(ctx context.Context, args []string) (*packedPackage, e
 	packed.manifest, err = manifest.LoadPackage(packed.Files)
 	return packed, packed.place(err)
 }
+
+func holdsManifest(dir string) bool { return places.Exists(filepath.Join(dir, manifest.PackageFile)) }
 
 // place turns the paths inside the payload that an error names into files on disk.
 func (p *packedPackage) place(err error) error {

@@ -43,10 +43,11 @@ type publishResult struct {
 func newPublishCommand(a *app) *cobra.Command {
 	var flags publishFlags
 	cmd := &cobra.Command{
-		Use:   "publish [dir]",
+		Use:   "publish [<dir> | <locked package>]",
 		Short: "Check a package, sign it and push it to a registry",
 		Long: "Publish the package in dir, or in its oas-package/, less what git ignores. A release is never\n" +
-			"replaced: publishing the same files again succeeds, and other files need a new version.",
+			"replaced: publishing the same files again succeeds, and other files need a new version.\n" +
+			"With the id of a locked package, mirror exactly what the lock pins.",
 		Example: "  oas publish --registry acme --key ~/keys/release.key\n  oas publish packages/review --dry-run",
 		Args:    operands(0, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.publish(cmd.Context(), args, flags) },
@@ -57,6 +58,7 @@ func newPublishCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&flags.publicKey, "public-key", "", "the public key `file` of a --bundle made with a key that the registry does not list")
 	cmd.Flags().BoolVar(&flags.allowDirty, "allow-dirty", false, "publish uncommitted changes too")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "do everything but push")
+	a.addMirrorVersionFlag(cmd)
 	a.addScopeFlags(cmd)
 	// An unset variable in a script must not turn a signed release into an unsigned one.
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {

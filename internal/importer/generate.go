@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -172,4 +173,18 @@ func (a *assembly) addServerFiles(ctx context.Context, entry server, to string) 
 		}
 	}
 	return nil
+}
+
+// Relabel gives an imported package another version, for a registry.
+func Relabel(files *tree.Tree, version string) (*tree.Tree, error) {
+	var top packageManifest
+	data, err := files.ReadFile(manifest.PackageFile)
+	if err == nil {
+		err = json.Unmarshal(data, &top)
+	}
+	if err != nil {
+		return nil, err
+	}
+	top.Version = version
+	return files.With(jsonFile(manifest.PackageFile, top))
 }

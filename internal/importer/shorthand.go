@@ -28,7 +28,7 @@ func Expand(ctx context.Context, text string, refs RefResolver) (source.Spec, er
 	if repository, rest, isPage := splitWebAddress(text); isPage {
 		return expandWebAddress(ctx, repository, rest, refs)
 	}
-	if isShorthand(text) {
+	if IsShorthand(text) {
 		text = "git:" + gitHub + "/" + text
 	} else if strings.HasPrefix(text, gitHub+"/") {
 		text = "git:" + text
@@ -36,7 +36,8 @@ func Expand(ctx context.Context, text string, refs RefResolver) (source.Spec, er
 	return source.Parse(text)
 }
 
-func isShorthand(text string) bool {
+// IsShorthand reports whether text has the form owner/repo[@ref][#path].
+func IsShorthand(text string) bool {
 	const letters = "abcdefghijklmnopqrstuvwxyz0123456789-_"
 	owner, repo, _ := strings.Cut(strings.ToLower(text[:strings.IndexAny(text+"#", "@#")]), "/")
 	return owner != "" && repo != "" && strings.Trim(owner, letters) == "" && strings.Trim(repo, letters+".") == ""

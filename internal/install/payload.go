@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/oas/oas/fetch"
+	"github.com/oas/oas/internal/export"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/importer"
 	"github.com/oas/oas/internal/manifest"
@@ -33,7 +35,7 @@ type selection struct {
 // reader gives the files of an origin at one commit.
 func (in *Installer) reader(from origin, commit string) importer.Source {
 	if from.isPath() {
-		return directory(from.location)
+		return directory{path: from.location}
 	}
 	return repository{in.Fetch, fetch.Request{URL: from.location, Commit: commit, Ref: from.selector, Dir: from.dir}}
 }
@@ -52,18 +54,37 @@ func (r repository) Files(ctx context.Context, only []string) (*tree.Tree, error
 	return r.client.Tree(ctx, r.request)
 }
 
-type directory string
+type directory struct {
+	path string
+	// hidden are paths in it that are not part of the source.
+	hidden map[string]bool
+}
+
+// importable is reader for a source that is not a package. A directory may
+// overlap the scope, and what oas writes there must not become part of it.
+func (s *site) importable(from origin, commit string) importer.Source {
+	if !from.isPath() {
+		return s.reader(from, commit)
+	}
+	hidden := map[string]bool{}
+	for _, name := range append(export.Written(s.scope), places.ConfigFile, places.LockFile, places.Capabilities, txn.Dir) {
+		if inside, err := filepath.Rel(places.Real(from.location), places.Real(filepath.Join(s.scope.Dir, name))); err == nil {
+			hidden[inside] = true
+		}
+	}
+	return directory{from.location, hidden}
+}
 
 func (d directory) check() error {
-	if places.IsDir(string(d)) {
+	if places.IsDir(d.path) {
 		return nil
 	}
-	return fault.New(fault.InvalidSource, "%s is not a directory", d).WithFix("check the path; a repository is named as git:<path> or file://<path>")
+	return fault.New(fault.InvalidSource, "%s is not a directory", d.path).WithFix("check the path; a repository is named as git:<path> or file://<path>")
 }
 
 // skip leaves out .git, and a scope's own state when the scope lies in the source.
-func (directory) skip(name string, isDir bool) bool {
-	return tree.SkipGit(name, isDir) || isDir && (name == places.Installed || name == txn.Dir)
+func (d directory) skip(name string, isDir bool) bool {
+	return d.hidden[name] || tree.SkipGit(name, isDir) || isDir && (name == places.Installed || name == txn.Dir)
 }
 
 func (d directory) Paths(context.Context) ([]fetch.Path, error) {
@@ -71,7 +92,7 @@ func (d directory) Paths(context.Context) ([]fetch.Path, error) {
 		return nil, err
 	}
 	var paths []fetch.Path
-	err := tree.Walk(string(d), d.skip, func(name string, entry fs.DirEntry) error {
+	err := tree.Walk(d.path, d.skip, func(name string, entry fs.DirEntry) error {
 		found := fetch.Path{Name: name}
 		if entry.Type()&fs.ModeSymlink != 0 {
 			found.Mode = tree.Link
@@ -92,7 +113,7 @@ func (d directory) Files(_ context.Context, only []string) (*tree.Tree, error) {
 	wanted := func(name string) bool {
 		return slices.ContainsFunc(only, func(one string) bool { return one == "." || places.Within(one, name) || places.Within(name, one) })
 	}
-	return tree.Read(string(d), func(name string, isDir bool) bool { return d.skip(name, isDir) || len(only) > 0 && !wanted(name) })
+	return tree.Read(d.path, func(name string, isDir bool) bool { return d.skip(name, isDir) || len(only) > 0 && !wanted(name) })
 }
 
 // commitOf finds what a pin names now.
@@ -159,7 +180,7 @@ func (s *site) importSkills(ctx context.Context, from origin, commit string, tak
 		return nil, fault.New(fault.InvalidManifest, "%s has no %s", from, manifest.PackageFile).
 			WithFix("name the package's directory with #<dir>")
 	}
-	imported, err := importer.Import(ctx, s.reader(from, commit), importOptions(from, commit, take))
+	imported, err := importer.Import(ctx, s.importable(from, commit), importOptions(from, commit, take))
 	switch {
 	case err != nil:
 		return nil, inPackage(from, err)
@@ -186,7 +207,8 @@ func importOptions(from origin, commit string, take selection) importer.Options 
 
 // Survey lists the skills of a source that is not an OAS package. For one that
 // is, the listing is nil.
-func (in *Installer) Survey(ctx context.Context, dir string, spec source.Spec) (*importer.Listing, error) {
+func (in *Installer) Survey(ctx context.Context, dir string, addition Addition) (*importer.Listing, error) {
+	spec := addition.Spec
 	s, err := in.siteAt(dir)
 	if err != nil || spec.Kind == source.Named {
 		return nil, err
@@ -206,7 +228,8 @@ func (in *Installer) Survey(ctx context.Context, dir string, spec source.Spec) (
 	if err != nil || files != nil {
 		return nil, err
 	}
-	return importer.Survey(ctx, in.reader(from, commit), importOptions(from, commit, selection{}))
+	listing, err := importer.Survey(ctx, s.importable(from, commit), importOptions(from, commit, selection{id: addition.ID}))
+	return listing, inPackage(from, err)
 }
 
 func (in *Installer) siteAt(dir string) (*site, error) {
