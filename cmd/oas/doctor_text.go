@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/oas/oas/internal/doctor"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/finding"
+	"github.com/oas/oas/internal/graph"
 	"github.com/oas/oas/internal/kernel"
 	"github.com/oas/oas/internal/manifest"
 	"github.com/oas/oas/internal/places"
@@ -42,6 +44,7 @@ func printDoctor(out *term.Stream, report *doctor.Report) {
 		{"Available, but in no config", page.unused()},
 		{"Skills", page.skills()},
 		{"Instructions, in order", page.blocks()},
+		{"Missing on this machine", page.missing()},
 	} {
 		if len(section.rows) > 0 {
 			out.Printf("%s\n", term.Bold(section.title))
@@ -234,4 +237,30 @@ func (p doctorPage) blockOrigin(block doctor.Inject) string {
 		return "its " + block.File[len(provider.Dir)+1:]
 	}
 	return shortPath(block.File)
+}
+
+func (p doctorPage) missing() [][]any {
+	var rows [][]any
+	listed := map[string]bool{}
+	for _, unmet := range p.MissingHostRequirements {
+		var neededBy []string
+		for _, request := range unmet.RequestedBy {
+			neededBy = append(neededBy, request.Capability)
+		}
+		var remedy any = string(cmp.Or(unmet.Invalid, unmet.Conflict, unmet.Docs, unmet.Why))
+		if unmet.ConsentCommand != "" {
+			remedy = term.Cyan(string(unmet.ConsentCommand))
+		}
+		listed[unmet.Key] = true
+		rows = append(rows, []any{"requirement", term.Yellow(unmet.Key), "for " + strings.Join(neededBy, ", "), remedy})
+	}
+	add := func(kind string, needs []graph.Need) {
+		for _, need := range needs {
+			rows = append(rows, []any{kind, term.Yellow(need.Name), "for " + strings.Join(need.NeededBy, ", "), need.Hint})
+		}
+	}
+	add("command", slices.DeleteFunc(slices.Clone(p.MissingNeeds.Commands), func(need graph.Need) bool { return listed[need.Name] }))
+	add("variable", p.MissingNeeds.Variables)
+	add("MCP server", p.MissingNeeds.Servers)
+	return rows
 }

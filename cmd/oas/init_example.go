@@ -50,7 +50,7 @@ func (a *app) makeExample(ctx context.Context, dir string, dryRun bool) error {
 		return unresolved
 	}
 	// The workspace is sound, so what does not resolve lies in the user's own scopes above it.
-	report := doctor.Build(composition, a.gate())
+	report := doctor.Build(ctx, composition, a.gate())
 	report.Findings = append(report.Findings, finding.FromError(string(fault.Unresolved), "", unresolved)...)
 	return a.emit(exampleResult{Workspace: made, Doctor: report}, func(out *term.Stream) { printExample(out, made, *report) })
 }

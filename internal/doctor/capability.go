@@ -2,13 +2,12 @@ package doctor
 
 import (
 	"encoding/json"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/oas/oas/internal/artifact"
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
-	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/requirement"
 	"github.com/oas/oas/resolve"
 	"github.com/oas/oas/trust"
 )
@@ -111,19 +110,12 @@ type Layer struct {
 
 // Provider is the capability in a layer.
 type Provider struct {
-	Integration     string                         `json:"integration"`
-	Level           string                         `json:"level"`
-	Inject          document.OrNull                `json:"inject"`
-	Skills          document.Array[string]         `json:"skills"`
-	Hooks           document.Array[string]         `json:"hooks"`
-	MissingRequires document.Array[MissingCommand] `json:"missingRequires"`
-}
-
-// MissingCommand is a host command that a layer's provider needs.
-type MissingCommand struct {
-	Command string `json:"command"`
-	Why     string `json:"why"`
-	Install string `json:"install"`
+	Integration     string                 `json:"integration"`
+	Level           string                 `json:"level"`
+	Inject          document.OrNull        `json:"inject"`
+	Skills          document.Array[string] `json:"skills"`
+	Hooks           document.Array[string] `json:"hooks"`
+	MissingRequires []requirement.Command  `json:"missingRequires"`
 }
 
 func (r *Report) describeLayer(slot resolve.Layer) Layer {
@@ -133,19 +125,9 @@ func (r *Report) describeLayer(slot resolve.Layer) Layer {
 			layer.DecidedAt = &capability.DecidedBy.Place
 			layer.Provider = &Provider{
 				Integration: capability.ID, Level: capability.DecidedBy.Scope, Inject: document.OrNull(capability.Inject),
-				Skills: capability.Skills, Hooks: capability.Hooks, MissingRequires: missingCommands(slot.Provider.Requires),
+				Skills: capability.Skills, Hooks: capability.Hooks, MissingRequires: requirement.MissingCommands(slot.Provider.Capability),
 			}
 		}
 	}
 	return layer
-}
-
-func missingCommands(requires []manifest.Requirement) []MissingCommand {
-	var missing []MissingCommand
-	for _, required := range requires {
-		if _, err := exec.LookPath(required.Command); required.Command != "" && err != nil {
-			missing = append(missing, MissingCommand{required.Command, required.Why, required.Docs})
-		}
-	}
-	return missing
 }

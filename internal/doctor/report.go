@@ -4,11 +4,14 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/finding"
+	"github.com/oas/oas/internal/graph"
+	"github.com/oas/oas/internal/requirement"
 	"github.com/oas/oas/resolve"
 	"github.com/oas/oas/trust"
 )
@@ -34,7 +37,9 @@ type Report struct {
 	// Unused are the acquired capabilities that no config names.
 	Unused document.Array[string] `json:"unused"`
 	Store
-	MissingHostRequirements document.Array[struct{}] `json:"missingHostRequirements"`
+	MissingHostRequirements []*requirement.Unmet `json:"missingHostRequirements"`
+	// MissingNeeds is what the soul's tools need and this machine lacks.
+	MissingNeeds graph.Needs `json:"missingNeeds"`
 	// Findings are all that needs attention, from every part of the report.
 	Findings document.Array[finding.Finding] `json:"findings"`
 
@@ -92,7 +97,7 @@ type Acquired struct {
 }
 
 // Build describes a composition, even one that did not wholly resolve.
-func Build(composition *resolve.Composition, gate *trust.Gate) *Report {
+func Build(ctx context.Context, composition *resolve.Composition, gate *trust.Gate) *Report {
 	snapshot := composition.Snapshot
 	report := &Report{
 		SchemaVersion: 1, Context: snapshot.Dir, Team: snapshot.Team(), Excluded: composition.Excluded,
@@ -122,6 +127,8 @@ func Build(composition *resolve.Composition, gate *trust.Gate) *Report {
 	report.addInstructions(composition)
 	inventory := TakeInventory(snapshot, gate)
 	report.Store = describeStore(snapshot, inventory)
+	report.MissingHostRequirements = new(requirement.Host).Unmet(ctx, nil, snapshot)
+	report.MissingNeeds = graph.NeedsOf(composition).Missing()
 	report.addFindings(composition, inventory)
 	return report
 }

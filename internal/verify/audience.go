@@ -11,6 +11,7 @@ import (
 	"github.com/oas/oas/internal/configedit"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/finding"
+	"github.com/oas/oas/internal/instance"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/soul"
 	"github.com/oas/oas/resolve"
@@ -49,7 +50,9 @@ func (r *run) sites() []site {
 	var sites []site
 	for _, dir := range slices.Sorted(maps.Keys(souls)) {
 		if snapshot := r.asInstalled(dir); snapshot != nil {
-			sites = append(sites, site{snapshot, souls[dir]})
+			provided, err := instance.CapabilityAgents(snapshot)
+			r.add(finding.FromError(string(fault.Unresolved), dir, err)...)
+			sites = append(sites, site{snapshot, append(souls[dir], provided...)})
 		}
 	}
 	return sites
@@ -110,7 +113,7 @@ func (s site) audiences(known names) []audience {
 			case binding.Target == config.Type:
 				types = append(types, binding.Name)
 			case !known[target{config.Soul, binding.Name}]:
-				// It may be a capability's agent, or another machine's local soul.
+				// It may be a local soul on another machine.
 				strangers = append(strangers, binding.Name)
 			}
 		}
@@ -192,7 +195,8 @@ func (r *run) checkTargets(at site, sites []site) {
 		}
 	}
 	for _, agent := range at.souls {
-		if agent.Type == "" {
+		// A capability's agent is somebody else's work.
+		if agent.Type == "" || agent.Capability != "" {
 			continue
 		}
 		if unknown := configedit.UnknownTarget(at.snapshot, config.Type, agent.Type); unknown != nil {
