@@ -42,7 +42,7 @@ func CapabilityAgents(snapshot *resolve.Snapshot) ([]*soul.Soul, error) {
 				continue
 			}
 			delete(acquired, entry.ID)
-			for _, at := range agentPaths(provider.Files, provider.Agents) {
+			for _, at := range agentdef.Paths(provider.Files, provider.Agents) {
 				definition, err := agentdef.ReadIn(provider.Files, provider.Dir, at)
 				if problems = append(problems, err); err == nil {
 					name := cmp.Or(definition.Name, strings.TrimSuffix(path.Base(at), ".md"))
