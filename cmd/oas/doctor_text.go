@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/oas/oas/internal/config"
 	"github.com/oas/oas/internal/doctor"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/finding"
@@ -116,16 +117,23 @@ func (p doctorPage) excludedFrom(layer string) bool {
 func (p doctorPage) capabilities() [][]any {
 	var rows [][]any
 	for _, capability := range p.Capabilities {
-		origin := lockedSourceLabel(capability.Source, capability.Commit, capability.Registry)
-		if capability.Source == "" {
-			from, _, _ := strings.Cut(capability.Origin, ":")
-			origin = from + " " + shortPath(capability.Dir)
-		}
 		rows = append(rows, []any{
-			capability.ID + " " + capability.Version, origin, trustLabel(capability.Trust), capability.DecidedBy.Target, p.at(capability.DecidedBy.Place),
+			capability.ID + " " + capability.Version, p.origin(capability), trustLabel(capability.Trust), capability.DecidedBy.Target, p.at(capability.DecidedBy.Place),
 		})
 	}
 	return rows
+}
+
+func (p doctorPage) origin(capability doctor.Capability) string {
+	from, level, _ := strings.Cut(capability.Origin, ":")
+	owner := slices.IndexFunc(p.Chain, func(scope doctor.Scope) bool { return scope.Level == level })
+	switch {
+	case capability.Source != "":
+		return lockedSourceLabel(capability.Source, capability.Commit, capability.Registry)
+	case from == config.FromOwned && owner >= 0:
+		return "owned by " + p.Chain[owner].Name
+	}
+	return from + " " + shortPath(capability.Dir)
 }
 
 func trustLabel(trust doctor.Trust) term.Styled {

@@ -15,7 +15,7 @@ import (
 // Agent finds whom a spawn of that name would start, and writes nothing. dir is
 // the site's own, or the repository of a soul that lives elsewhere in the team.
 func (s *Site) Agent(name string) (agent *soul.Soul, dir string, err error) {
-	found, err := s.lookup(name)
+	found, err := s.lookup(name, "")
 	if found == nil {
 		return nil, "", err
 	}

@@ -44,6 +44,7 @@ func (r *run) checkResolution() {
 		r.add(found)
 	}
 	all.checkTrust()
+	r.checkExports(sites)
 }
 
 // compose reports whether all the audience's capabilities are there, without

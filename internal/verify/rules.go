@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"github.com/oas/oas/internal/export"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/finding"
 	"github.com/oas/oas/internal/txn"
@@ -12,7 +13,6 @@ const Failed fault.Code = "verify-failed"
 // The rules that are not also the code of an error elsewhere.
 const (
 	unverifiable  fault.Code = "unverifiable"
-	exportDrift   fault.Code = "export-drift"
 	movedTag      fault.Code = "moved-tag"
 	yanked        fault.Code = "yanked"
 	unknownTarget fault.Code = "unknown-target"
@@ -38,7 +38,7 @@ func Rules() []finding.Rule {
 		rule(fault.Unresolved, finding.Error, "A soul, an agent type or the bare scope does not resolve."),
 		rule(fault.Signature, finding.Error, "A package lacks a valid signature from an accepted signer."),
 		rule(fault.Policy, finding.Error, "A package's source breaks the machine's policy or a registry's claim."),
-		rule(exportDrift, finding.Error, "An exported file is stale or edited."),
+		rule(export.Drift, finding.Error, "An exported file is stale or edited."),
 		rule(fault.UntrustedSurface, finding.Warning, "A capability has something to run that this machine has not approved."),
 		rule(movedTag, finding.Warning, "A locked tag now names another commit, or is gone."),
 		rule(yanked, finding.Warning, "A locked release has been yanked from its registry."),
