@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/oas/oas/fetch"
 	"github.com/oas/oas/internal/git"
@@ -123,13 +125,22 @@ func BenchmarkIndex(b *testing.B) {
 				}
 				cacheDir := b.TempDir()
 				once(cacheDir)
+				started := processorTime()
 				for b.Loop() {
 					if c.cold {
 						cacheDir = b.TempDir()
 					}
 					once(cacheDir)
 				}
+				b.ReportMetric(float64((processorTime()-started).Milliseconds())/float64(b.N), "cpu-ms/op")
 			})
 		}
 	}
+}
+
+// processorTime varies far less than the clock does on a busy machine.
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only for a bad argument.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
