@@ -33,7 +33,7 @@ type skillCopy struct {
 // gatherSkills leaves out a skill that a harness would execute, unless it is trusted.
 func (p *spawning) gatherSkills() error {
 	var problems []error
-	var given []resolve.Skill
+	given := map[string]bool{}
 	for _, skill := range p.composition.Skills {
 		content, refusal, err := p.readSkill(skill)
 		switch {
@@ -42,11 +42,11 @@ func (p *spawning) gatherSkills() error {
 		case refusal != nil:
 			p.warned.addFault("the skill "+skill.Name+" runs commands, and is left out", refusal)
 		default:
-			p.skills, given = append(p.skills, skillCopy{skill, content}), append(given, skill)
+			p.skills, given[skill.Name] = append(p.skills, skillCopy{skill, content}), true
 		}
 	}
 	// The instructions may hold an index of the skills, which must not name one that is absent.
-	p.composition.Skills = given
+	p.composition = p.composition.Only(func(skill resolve.Skill) bool { return given[skill.Name] })
 	return errors.Join(problems...)
 }
 

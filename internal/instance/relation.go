@@ -105,6 +105,7 @@ func (p Population) roots() string {
 // owner is the instance whose work tree dir is, or nil. A checkout is shared,
 // so it has an owner only when it is named through that instance's home.
 func (p Population) owner(dir string) *Instance {
+	dir = filepath.Clean(dir)
 	for _, path := range []string{filepath.Join(places.Real(filepath.Dir(dir)), filepath.Base(dir)), places.Real(dir)} {
 		if owners := p.where(func(instance *Instance) bool { return instance.work() == path }); len(owners) > 0 {
 			return owners[0]
