@@ -160,7 +160,7 @@ func (a *app) emitTrust(request *approval.Request, dryRun bool) error {
 	return a.emit(shape, func(out *term.Stream) {
 		if len(result.Approved) > 0 {
 			verb := trustVerb(len(request.Pending()) > 0, dryRun)
-			out.Printf("%s %s in %s\n", verb, strings.Join(result.Approved, ", "), shortPath(result.Level))
+			out.Printf("%s %s in %s\n", verb, strings.Join(result.Approved, ", "), result.Level)
 		}
 		for _, id := range result.Skipped {
 			out.Printf("%s has nothing that runs, and needs no approval\n", id)

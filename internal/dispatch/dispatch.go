@@ -144,7 +144,7 @@ func (c *Context) Find(namespace string) (*resolve.Acquired, error) {
 			active = capability
 		}
 	}
-	if active != nil || inactive == nil || c.Problem != nil {
+	if resolves := c.Problem == nil; active != nil || inactive == nil || !resolves {
 		return active, nil
 	}
 	if c.instance != "" {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/oas/oas/hooks"
@@ -158,14 +157,9 @@ func (p *spawning) runSetup(ctx context.Context, work string) {
 
 // claudeSubstitute is the program that the nearest launcher file names, if it is trusted.
 func (p *spawning) claudeSubstitute() string {
-	for _, dir := range places.Upwards(p.repo) {
-		if file := filepath.Join(dir, trust.LauncherFile); places.Exists(file) {
-			program, err := p.site.Gate.ClearLauncher(file)
-			p.warned.addFault("claude itself is used", err)
-			return program
-		}
-	}
-	return ""
+	program, err := p.site.Gate.ClearNearestLauncher(p.repo)
+	p.warned.addFault("claude itself is used", err)
+	return program
 }
 
 // scaffoldEvent is what a soul-scaffold hook is told.
