@@ -52,7 +52,7 @@ Harnesses: ` + strings.Join(config.Harnesses, ", "),
 	cmd.Flags().BoolVar(&flags.check, "check", false, "write nothing, and fail if an exported file is stale or edited")
 	cmd.Flags().BoolVar(&flags.watch, "watch", false, "keep exporting as the sources change")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show what would change, and write nothing")
-	flags.findings.format.addTo(cmd, "format", "how --check prints its findings", "text", "github", "sarif")
+	flags.findings.format.addTo(cmd, "how --check prints its findings", "text", "github", "sarif")
 	// Fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions(config.Harnesses, cobra.ShellCompDirectiveNoFileComp))
 	a.addOfflineFlag(cmd)

@@ -14,17 +14,17 @@ import (
 	"github.com/oas/oas/internal/term"
 )
 
-// choiceFlag is a flag that takes one of a few words. The first is its default.
+// choiceFlag is a --format that takes one of a few words. The first is its default.
 type choiceFlag struct {
 	choices []string
 	chosen  string
 }
 
-func (c *choiceFlag) addTo(cmd *cobra.Command, name, usage string, choices ...string) {
+func (c *choiceFlag) addTo(cmd *cobra.Command, usage string, choices ...string) {
 	c.choices, c.chosen = choices, choices[0]
-	cmd.Flags().Var(c, name, usage)
+	cmd.Flags().Var(c, "format", usage)
 	// Fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (c *choiceFlag) String() string { return c.chosen }
@@ -54,7 +54,7 @@ type findingFlags struct {
 }
 
 func (f *findingFlags) addTo(cmd *cobra.Command) {
-	f.format.addTo(cmd, "format", "how to print the findings", "text", "github", "sarif")
+	f.format.addTo(cmd, "how to print the findings", "text", "github", "sarif")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on warnings too")
 }
 

@@ -44,7 +44,7 @@ func newInventoryCommand(a *app) *cobra.Command {
 			})
 		},
 	}
-	format.addTo(cmd, "format", "how to print the inventory", "text", "mermaid", "dot")
+	format.addTo(cmd, "how to print the inventory", "text", "mermaid", "dot")
 	a.addGraphQueryFlags(cmd, &soulName)
 	return cmd
 }

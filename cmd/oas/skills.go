@@ -55,7 +55,7 @@ func newSkillsCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&soulName, "soul", "", "list what this `soul` gets")
-	format.addTo(cmd, "format", "how to print the list", "text", "markdown", "xml")
+	format.addTo(cmd, "how to print the list", "text", "markdown", "xml")
 	a.addScopeFlags(cmd)
 	return cmd
 }

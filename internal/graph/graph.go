@@ -103,6 +103,10 @@ func (v Via) Target() Kind {
 // Follow finds the node that an edge names, or nil.
 func (g *Graph) Follow(from *Node, edge Edge) *Node {
 	candidates := g.named[edge.Via.Target()][edge.Name]
+	// Many parents may each have a child of one name.
+	if edge.Via == Subskills && len(g.named[Skill][from.ID+"/"+edge.Name]) > 0 {
+		candidates = g.named[Skill][from.ID+"/"+edge.Name]
+	}
 	if edge.Via == Composes || edge.Via == Dependencies && len(candidates) == 0 {
 		candidates = g.jobs[edge.Name]
 	}

@@ -168,7 +168,7 @@ func unreadable(file string, err error) error {
 	for _, failure := range fault.All(err) {
 		copied := *failure
 		if !path.IsAbs(copied.File) {
-			copied.At(file, 0)
+			copied.File, copied.Line = file, 0
 		}
 		copied.Fix = cmp.Or(copied.Fix, "make it a readable file inside this folder")
 		placed = append(placed, &copied)

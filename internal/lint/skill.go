@@ -39,7 +39,8 @@ func (r *report) page(node *graph.Node, fileName string) bool {
 	case bytes.IndexByte(node.Data, 0) >= 0:
 		r.addf(ruleFrontmatter, node.File, 1, "the file is saved as UTF-16, which harnesses do not read").fix("save it as UTF-8")
 	case bytes.Contains(head, []byte("\n\t")) && document.TabIndented(head):
-		line := bytes.Count(head[:bytes.Index(head, []byte("\n\t"))], []byte("\n")) + 2
+		above, _, _ := bytes.Cut(head, []byte("\n\t"))
+		line := bytes.Count(above, []byte("\n")) + 2
 		r.addf(ruleFrontmatter, node.File, line, "the frontmatter is indented with tabs, which YAML forbids").fix("indent it with spaces")
 	case bytes.IndexByte(head, '\\') >= 0:
 		// An escape in a quoted value is hidden from the scan of the file's bytes.
