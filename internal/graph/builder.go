@@ -210,6 +210,10 @@ func (f nodeFolder) subfolder(dir string) []string {
 	if f.loaded != nil {
 		return f.loaded.Children(f.inside(dir))
 	}
+	// Most names are files, and this is the cheaper question.
+	if !f.source.Files.IsDir(dir) {
+		return nil
+	}
 	if resolved, err := f.source.Files.Resolve(dir); err != nil || resolved != dir {
 		return nil
 	}

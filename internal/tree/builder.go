@@ -58,7 +58,7 @@ func (b *Builder) Add(entry Entry) error {
 // Tree checks the entries against each other and returns the tree.
 func (b *Builder) Tree() (*Tree, error) {
 	slices.SortFunc(b.entries, func(x, y Entry) int { return strings.Compare(x.Path, y.Path) })
-	built := &Tree{b.entries}
+	built := &Tree{entries: b.entries}
 	for i, entry := range built.entries {
 		if i > 0 && built.entries[i-1].Path == entry.Path {
 			return nil, unsafePath(entry.Path, "appears twice")

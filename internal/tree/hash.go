@@ -23,9 +23,16 @@ func (t *Tree) Hashes() (Hashes, error) { return t.hashes(t) }
 // PackageHashes are the hashes of a package's lock row. The digest leaves out
 // node_modules and a top-level lock; the seal leaves out nothing.
 func (t *Tree) PackageHashes() (Hashes, error) {
-	return t.hashes(t.Filter(func(entry Entry) bool {
+	if known := t.packageHashes.Load(); known != nil {
+		return *known, nil
+	}
+	hashes, err := t.hashes(t.Filter(func(entry Entry) bool {
 		return entry.Path != "oas-lock.json" && !strings.Contains("/"+entry.Path+"/", "/node_modules/")
 	}))
+	if err == nil {
+		t.packageHashes.Store(&hashes)
+	}
+	return hashes, err
 }
 
 // LegacyHashes are the hashes of a capability under a version 1 lock, whose
@@ -125,18 +132,26 @@ func changeOf(old Entry, after *Tree) (string, error) {
 	if !found {
 		return "removed", nil
 	}
-	oldSum, err := old.Sum()
-	if err != nil {
-		return "", err
-	}
-	currentSum, err := current.Sum()
-	switch {
+	switch same, err := sameContent(old.Blob, current.Blob); {
 	case err != nil:
 		return "", err
-	case !bytes.Equal(oldSum[:], currentSum[:]):
+	case !same:
 		return "modified", nil
 	case old.Mode != current.Mode:
 		return "mode", nil
 	}
 	return "", nil
+}
+
+// sameContent compares bytes that are in memory, which is faster than hashing them.
+func sameContent(a, b *Blob) (bool, error) {
+	if a.open == nil && b.open == nil {
+		return bytes.Equal(a.data, b.data), nil
+	}
+	aSum, err := a.Sum()
+	if err != nil {
+		return false, err
+	}
+	bSum, err := b.Sum()
+	return aSum == bSum, err
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Mode is all that a tree records about an entry besides its content.
@@ -33,6 +34,8 @@ type Entry struct {
 // of a Builder.
 type Tree struct {
 	entries []Entry // In byte order of path.
+	// packageHashes is remembered, since it is asked for before and after a package is parsed.
+	packageHashes atomic.Pointer[Hashes]
 }
 
 // Entries lists the files and links in byte order of path. The caller must not
@@ -84,7 +87,7 @@ func (t *Tree) Sub(dir string) *Tree {
 	for i := range entries {
 		entries[i].Path = entries[i].Path[len(dir)+1:]
 	}
-	return &Tree{entries}
+	return &Tree{entries: entries}
 }
 
 // Children lists the names directly inside a directory, in byte order.
@@ -100,7 +103,7 @@ func (t *Tree) Children(dir string) []string {
 
 // Filter is the tree of the entries that keep accepts.
 func (t *Tree) Filter(keep func(Entry) bool) *Tree {
-	return &Tree{slices.DeleteFunc(slices.Clone(t.entries), func(entry Entry) bool { return !keep(entry) })}
+	return &Tree{entries: slices.DeleteFunc(slices.Clone(t.entries), func(entry Entry) bool { return !keep(entry) })}
 }
 
 // With is the tree with these entries added, each replacing one of its path.

@@ -35,7 +35,7 @@ func (t *Tree) writeInto(root *os.Root, prefix string) error {
 		count := 1
 		var err error
 		if nested {
-			inner := &Tree{t.below(prefix + name)}
+			inner := &Tree{entries: t.below(prefix + name)}
 			count, err = len(inner.entries), inner.writeDir(root, prefix, name)
 		} else {
 			err = writeEntry(root, name, entry)
