@@ -128,8 +128,11 @@ func (a *Acquired) CheckPin() error {
 	}
 	state, err := a.State()
 	if err == nil && !a.Pin.Matches(state) {
-		return fault.New(fault.IntegrityDrift, "the files of %s differ from what the lock pins", a.ID).
-			At(a.Dir, 0).WithFix("oas verify names the files, and oas install restores them")
+		fix := "oas verify names the files, and oas install restores them"
+		if a.Pin.Package == "" {
+			fix = "a version 1 artifact is never overwritten: move the directory away, and oas install restores it"
+		}
+		return fault.New(fault.IntegrityDrift, "the files of %s differ from what the lock pins", a.ID).At(a.Dir, 0).WithFix("%s", fix)
 	}
 	return err
 }

@@ -38,6 +38,7 @@ func printDoctor(out *term.Stream, report *doctor.Report) {
 		rows  [][]any
 	}{
 		{"Scopes", page.scopes()},
+		{"Adopted templates", page.adoptedTemplates()},
 		{"Layers", page.layers()},
 		{"Capabilities", page.capabilities()},
 		{"Settings", page.settings()},
@@ -270,5 +271,19 @@ func (p doctorPage) missing() [][]any {
 	add("command", slices.DeleteFunc(slices.Clone(p.MissingNeeds.Commands), func(need graph.Need) bool { return listed[need.Name] }))
 	add("variable", p.MissingNeeds.Variables)
 	add("MCP server", p.MissingNeeds.Servers)
+	return rows
+}
+
+func (p doctorPage) adoptedTemplates() [][]any {
+	var rows [][]any
+	for _, adopted := range p.AdoptedTemplates {
+		state := "as adopted"
+		if adopted.Status != doctor.OK {
+			state = adopted.Status
+		} else if adopted.LocalChanges {
+			state = "with local changes"
+		}
+		rows = append(rows, []any{string(adopted.Package), string(adopted.Template), string(adopted.Version), state, term.Dim(p.shortFiles[adopted.File])})
+	}
 	return rows
 }

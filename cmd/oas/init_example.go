@@ -21,12 +21,8 @@ type exampleResult struct {
 	Doctor *doctor.Report `json:"doctor,omitempty"`
 }
 
-// initExample writes the example workspace, and shows what one of its souls gets.
-func (a *app) initExample(ctx context.Context, dir string) error {
-	return a.makeExample(ctx, dir, false)
-}
-
-// makeExample is initExample with a dry run, which only checks.
+// makeExample writes the example workspace, and shows what one of its souls gets.
+// A dry run only checks.
 func (a *app) makeExample(ctx context.Context, dir string, dryRun bool) error {
 	if dir == "" || strings.HasPrefix(dir, "--") {
 		return fault.New(fault.Usage, "--example needs a directory").WithFix("oas init --example demo")

@@ -66,7 +66,7 @@ func (c *Change) Commit(ctx context.Context, tx *txn.Tx) (Outcome, error) {
 	outcome := Outcome{
 		File: scope.ConfigFile(), Level: scope.Dir, DryRun: tx == nil, Created: scope.ConfigBytes == nil,
 		Changed: !bytes.Equal(scope.ConfigBytes, edited) || len(c.files) > 0,
-		Diff:    source.Redact(udiff.Unified("a/"+places.ConfigFile, "b/"+places.ConfigFile, asText(scope.ConfigBytes), asText(edited))),
+		Diff:    Diff(scope.ConfigBytes, edited),
 	}
 	for _, warning := range c.Warnings {
 		outcome.Warnings = append(outcome.Warnings, warning.Error())
@@ -83,6 +83,11 @@ func (c *Change) Commit(ctx context.Context, tx *txn.Tx) (Outcome, error) {
 		return outcome, err
 	}
 	return outcome, tx.Commit(ctx)
+}
+
+// Diff is the unified diff of two versions of a config.
+func Diff(before, after []byte) string {
+	return source.Redact(udiff.Unified("a/"+places.ConfigFile, "b/"+places.ConfigFile, asText(before), asText(after)))
 }
 
 // asText decodes a config that has already been parsed, with line ends that a

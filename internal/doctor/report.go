@@ -130,6 +130,7 @@ func Build(ctx context.Context, composition *resolve.Composition, gate *trust.Ga
 	report.MissingHostRequirements = new(requirement.Host).Unmet(ctx, nil, snapshot)
 	report.MissingNeeds = graph.NeedsOf(composition).Missing()
 	report.addFindings(composition, inventory)
+	report.addAdoptedTemplates(snapshot)
 	return report
 }
 

@@ -16,10 +16,10 @@ type Store struct {
 	RetiredArtifacts document.Array[Retired] `json:"retiredArtifacts"`
 	Packages         document.Array[Package] `json:"packages"`
 	// LockError is always null: a lock that does not load ends the command.
-	LockError         *struct{}                      `json:"lockError"`
-	LegacyLockFiles   document.Array[LegacyLockFile] `json:"legacyLockFiles"`
-	OfficialMigration *struct{}                      `json:"officialMigration"`
-	AdoptedTemplates  document.Array[struct{}]       `json:"adoptedTemplates"`
+	LockError         *struct{}                       `json:"lockError"`
+	LegacyLockFiles   document.Array[LegacyLockFile]  `json:"legacyLockFiles"`
+	OfficialMigration *OfficialMigration              `json:"officialMigration"`
+	AdoptedTemplates  document.Array[AdoptedTemplate] `json:"adoptedTemplates"`
 }
 
 // Retired is a capability that OAS has withdrawn, in a lock or on disk.
@@ -60,7 +60,7 @@ type LegacyLockFile struct {
 }
 
 func describeStore(snapshot *resolve.Snapshot, inventory Inventory) Store {
-	store := Store{Packages: describePackages(inventory)}
+	store := Store{Packages: describePackages(inventory), OfficialMigration: officialMigration(snapshot)}
 	for _, lock := range inventory.Legacy {
 		store.LegacyLockFiles = append(store.LegacyLockFiles, LegacyLockFile{
 			lock.File, lock.Level, 1, len(lock.Capabilities) == 0, "pending-format-migration", "oas migrate --dir " + shell.Quote(lock.Level),

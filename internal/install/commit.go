@@ -16,11 +16,18 @@ import (
 // planner makes an operation's plan. It may be called twice.
 type planner func(*site) (*plan, error)
 
+type siteLoader func(dir string) (*site, error)
+
 // transact is the one way that an operation reaches the disk. Planning happens
 // outside the scope's lock, since it waits on the network, and again under the
 // lock if another process got in between.
 func (in *Installer) transact(ctx context.Context, dir string, makePlan planner) (*Outcome, error) {
-	p, outcome, err := in.prepare(ctx, dir, makePlan)
+	return in.transactAt(ctx, dir, in.siteAt, makePlan)
+}
+
+// transactAt is transact with another way to load the scope.
+func (in *Installer) transactAt(ctx context.Context, dir string, load siteLoader, makePlan planner) (*Outcome, error) {
+	p, outcome, err := in.prepare(ctx, dir, load, makePlan)
 	if err != nil || in.DryRun || !outcome.Changed() {
 		return outcome, err
 	}
@@ -34,7 +41,7 @@ func (in *Installer) transact(ctx context.Context, dir string, makePlan planner)
 	}
 	if p.scope.Changed() {
 		in.Loader.Forget(dir)
-		p, outcome, err = in.prepare(ctx, dir, makePlan)
+		p, outcome, err = in.prepare(ctx, dir, load, makePlan)
 	}
 	if err == nil {
 		err = p.commit(ctx, tx, outcome)
@@ -47,8 +54,8 @@ func (in *Installer) transact(ctx context.Context, dir string, makePlan planner)
 	return outcome, p.afterCommit(ctx)
 }
 
-func (in *Installer) prepare(ctx context.Context, dir string, makePlan planner) (*plan, *Outcome, error) {
-	s, err := in.siteAt(dir)
+func (in *Installer) prepare(ctx context.Context, dir string, load siteLoader, makePlan planner) (*plan, *Outcome, error) {
+	s, err := load(dir)
 	if err != nil {
 		return nil, nil, err
 	}
