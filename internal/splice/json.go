@@ -147,7 +147,7 @@ func (j *jsonMembers) insert(into object, name, value string) {
 	}
 	last := into.members[len(into.members)-1]
 	text := " " + key + j.format(value, last.start)
-	if indent, alone := j.indentAt(last.start); alone || j.bare[at-1] == ' ' {
+	if indent, alone := j.indentAt(last.start); alone || endsInLineComment(j.text[:at]) {
 		text = "\n" + indent + text[1:]
 	}
 	if j.commaAfter(last.end) >= 0 {
@@ -173,10 +173,10 @@ func (j *jsonMembers) cut(from object, gone member, hollow string) {
 	}
 	start := len(strings.TrimRight(j.text[:gone.start], space))
 	after := j.text[gone.end:]
-	switch followsComment := j.bare[start-1] == ' '; {
+	switch {
 	case start == from.open+1 && strings.TrimLeft(after, space)[0] == '}' && strings.Trim(hollow, space) == "":
 		j.text = j.text[:start] + hollow + strings.TrimLeft(after, space)
-	case followsComment && !strings.HasPrefix(strings.TrimLeft(after, " \t\r"), "\n"):
+	case endsInLineComment(j.text[:start]) && !strings.HasPrefix(strings.TrimLeft(after, " \t\r"), "\n"):
 		j.replace(gone.start, gone.end, "")
 	default:
 		j.replace(start, gone.end, "")

@@ -31,6 +31,9 @@ func uncomment(text string) []byte {
 	return out
 }
 
+// endsInLineComment reports whether what follows on the line would be commented out.
+func endsInLineComment(text string) bool { return uncomment(text + "x")[len(text)] == ' ' }
+
 func endOfString(text []byte, at int) int {
 	for at++; at < len(text) && text[at] != '"'; at++ {
 		if text[at] == '\\' {

@@ -78,10 +78,10 @@ func (p *page) cutLines(start, end int) {
 	p.text = before + after
 }
 
-// restoreEnd follows the removal of the last entry, which ended the file.
+// restoreEnd follows the removal of an entry that ended the file.
 func (p *page) restoreEnd() {
 	if p.undo.Unterminated {
-		p.text, p.undo.Unterminated = trimNewline(p.text), false
+		p.text = trimNewline(p.text)
 	}
 }
 
