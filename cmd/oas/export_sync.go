@@ -17,7 +17,7 @@ import (
 
 // composingCommands can change what a scope's agents get.
 var composingCommands = []string{
-	"install", "add", "update", "remove", "use", "trust", "untrust", "inject", "init", "migrate", "config sync", "config adopt", "type add",
+	"install", "add", "update", "remove", "use", "trust", "untrust", "inject", "init", "migrate", "config sync", "config adopt",
 }
 
 // exportAfter runs after every command that succeeded. That command's change is

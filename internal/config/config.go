@@ -211,6 +211,9 @@ func (d *decoder) harnesses(field document.Field) []string {
 			d.Failf(field.Line, "unknown harness %q in export", name).WithFix("use any of: %s", strings.Join(Harnesses, ", "))
 		}
 	}
+	if names == nil && field.Value.Is(document.List) {
+		return []string{} // An empty list overrides an inherited one.
+	}
 	return names
 }
 
