@@ -80,7 +80,7 @@ func trustOf(capability *resolve.Acquired, gate *trust.Gate) Trust {
 	return verdict
 }
 
-func describe(active *resolve.Active, gate *trust.Gate) Capability {
+func describe(snapshot *resolve.Snapshot, active *resolve.Active, gate *trust.Gate) Capability {
 	described := Capability{
 		ID: active.ID, Layer: active.Layer, Command: active.Namespace, Origin: active.Origin(), Provenance: active.Provenance(),
 		Settings: active.SettingValues(), Inject: active.Instructions.File, Trust: trustOf(active.Acquired, gate),
@@ -95,7 +95,8 @@ func describe(active *resolve.Active, gate *trust.Gate) Capability {
 	}
 	if pin := active.Pin; pin != nil {
 		provider := active.Scope.Rows().Packages[pin.Package]
-		described.Source, described.Commit, described.Registry, described.Signer = pin.Source, pin.Commit, provider.Registry, provider.Signer
+		described.Source, described.Commit, described.Signer = pin.Source, pin.Commit, provider.Signer
+		described.Registry = registryOf(snapshot, active.Scope, provider)
 	}
 	return described
 }

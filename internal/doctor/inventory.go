@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/oas/oas/internal/artifact"
 	"github.com/oas/oas/internal/config"
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/lockfile"
 	"github.com/oas/oas/resolve"
 	"github.com/oas/oas/trust"
@@ -107,12 +109,35 @@ func TakeInventory(snapshot *resolve.Snapshot, gate *trust.Gate) Inventory {
 				inventory.Packages = append(inventory.Packages, LockedPackage{
 					Package: id, Version: row.Version, Level: scope.Dir, Source: row.Source, Path: row.Path, Commit: row.Commit,
 					Integrity: row.Integrity, Locked: true, Dependencies: row.Dependencies, Capabilities: exports[id],
-					Seal: row.Seal, Registry: row.Registry, Signer: row.Signer,
+					Seal: row.Seal, Registry: registryOf(snapshot, scope, row), Signer: row.Signer,
 				})
 			}
 		}
 	}
 	return inventory
+}
+
+// registryOf is the registry that a row names, if its source really is that
+// registry. Reports show the name in place of the source, and a lock may come
+// from a stranger.
+func registryOf(snapshot *resolve.Snapshot, scope *resolve.Scope, row lockfile.Package) string {
+	if row.Registry == "" {
+		return ""
+	}
+	// With an error there are no registries, and the source is shown.
+	registries, _ := snapshot.Registries()
+	named := registries.Named(row.Registry)
+	spec, err := source.Parse(row.Source)
+	if named == nil || err != nil {
+		return ""
+	}
+	if source.IsPath(spec.Location) {
+		spec.Location = places.From(scope.Dir, spec.Location)
+	}
+	if !source.SameRepository(strings.TrimPrefix(spec.Location, "file://"), strings.TrimPrefix(named.URL, "file://")) {
+		return ""
+	}
+	return row.Registry
 }
 
 // installedIn leaves out what does not load, which examine reports row by row.

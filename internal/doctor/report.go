@@ -107,7 +107,7 @@ func Build(ctx context.Context, composition *resolve.Composition, gate *trust.Ga
 		report.Chain = append(report.Chain, Scope{scope.ConfigFile(), scope.Dir, scope.Kind(), scope.Config.Name})
 	}
 	for _, active := range composition.Capabilities {
-		report.Capabilities = append(report.Capabilities, describe(active, gate))
+		report.Capabilities = append(report.Capabilities, describe(snapshot, active, gate))
 	}
 	for name, slot := range composition.Layers {
 		report.Layers[name] = report.describeLayer(slot)
