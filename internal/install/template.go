@@ -76,7 +76,7 @@ func (s *site) lockedInChain(ctx context.Context, id string) (*Package, error) {
 	if scope == nil {
 		return nil, NotLocked(s.snapshot, id)
 	}
-	holder, err := s.siteAt(scope.Dir)
+	holder, err := s.repairSite(scope.Dir)
 	if err != nil {
 		return nil, err
 	}
