@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -150,6 +151,9 @@ func personalize(template adoption.File, name string) ([]byte, error) {
 	plain, err := adoption.Plain(template.Name, template.Data)
 	if err != nil {
 		return nil, err
+	}
+	if len(bytes.TrimSpace(plain)) == 0 {
+		return nil, fault.New(TemplateUnusable, "the template is empty").At(template.Name, 0).WithFix("name another, or start bare with oas init --raw")
 	}
 	if _, err := config.Parse(template.Name, plain); err != nil {
 		return nil, err
