@@ -26,6 +26,8 @@ type clearance struct {
 	tolerated bool
 }
 
+func (c clearance) refused() bool { return c.refusal != nil }
+
 func (c clearance) omission(kind, name string) Omission {
 	return Omission{Kind: kind, Name: name, Reason: "it can run code, and " + c.refusal.Message, Fix: c.refusal.Fix}
 }

@@ -5,7 +5,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/places"
@@ -15,12 +18,10 @@ import (
 // Commit writes all of the plan or none of it. The transaction must have begun
 // before the plan was made.
 func (p *Plan) Commit(ctx context.Context, tx *txn.Tx) error {
-	for _, step := range p.steps {
-		if err := step(tx); err != nil {
-			return err
-		}
+	err := inParallel(len(p.steps), func(i int) error { return p.steps[i](tx) })
+	if err != nil {
+		return err
 	}
-	var err error
 	switch next := p.next.encode(); {
 	case bytes.Equal(next, p.old.encode()):
 	case next == nil:
@@ -36,6 +37,15 @@ func (p *Plan) Commit(ctx context.Context, tx *txn.Tx) error {
 	}
 	p.pruneEmptied()
 	return p.rememberCleared()
+}
+
+func inParallel(count int, do func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range count {
+		group.Go(func() error { return do(i) })
+	}
+	return group.Wait()
 }
 
 // pruneEmptied leaves the directories that a link points at, which must not dangle.

@@ -50,8 +50,16 @@ func (p *Plan) gather(snapshot *resolve.Snapshot) (*content, error) {
 		return nil, err
 	}
 	g := &gatherer{Plan: p, clearances: map[string]clearance{}}
-	for _, one := range composition.Skills {
-		g.addSkill(one, composition.Soul)
+	loaded := make([]*tree.Tree, len(composition.Skills))
+	if err := inParallel(len(loaded), func(i int) (err error) {
+		loaded[i], err = loadSkill(composition.Skills[i], composition.Skills[i].Files)
+		return err
+	}); err != nil {
+		p.problems = append(p.problems, err)
+		return nil, err
+	}
+	for i, one := range composition.Skills {
+		g.addSkill(one, loaded[i], composition.Soul)
 	}
 	if own := strings.TrimSpace(strings.ReplaceAll(composition.OwnInstructions, "\r\n", "\n")); own != "" {
 		g.blocks = append(g.blocks, resolve.Block{Source: "soul:" + p.Soul, File: filepath.Join(composition.Soul.Dir, soul.InstructionsFile), Content: own})
@@ -125,7 +133,7 @@ func (g *gatherer) clearanceOf(capability *resolve.Acquired) clearance {
 	return g.clearances[capability.ID]
 }
 
-func (g *gatherer) addSkill(one resolve.Skill, agent *soul.Soul) {
+func (g *gatherer) addSkill(one resolve.Skill, files *tree.Tree, agent *soul.Soul) {
 	if one.Provider == nil {
 		g.Inputs = append(g.Inputs, one.Dir)
 	}
@@ -136,27 +144,38 @@ func (g *gatherer) addSkill(one resolve.Skill, agent *soul.Soul) {
 			return
 		}
 	}
-	wanted := &wantedSkill{Skill: one}
-	files, err := standalone(one.Files, one.Path, nil)
-	if err == nil && len(artifact.ExecutingSkills(files)) > 0 {
+	wanted := &wantedSkill{Skill: one, tree: files}
+	if len(artifact.ExecutingSkills(files)) > 0 {
 		if one.Provider != nil {
 			wanted.clearance = g.clearanceOf(one.Provider)
 		} else {
 			wanted.clearance = g.clearSoulSkill(one, filepath.Dir(filepath.Dir(filepath.Dir(agent.Dir))))
 		}
-		files, err = standalone(wanted.files, one.Path, nil)
+		// What is written must be the very bytes that the gate hashed.
+		var err error
+		if wanted.tree, err = loadSkill(one, wanted.files); err != nil {
+			g.problems = append(g.problems, err)
+			return
+		}
 	}
-	if err != nil {
-		problem := fault.From(err)
-		g.problems = append(g.problems, problem.At(cmp.Or(problem.File, one.Dir), problem.Line))
-		return
-	}
-	wanted.tree = files.Filter(func(entry tree.Entry) bool { return entry.Path != artifact.InstallationFile })
 	g.skills = append(g.skills, wanted)
 }
 
+// loadSkill reads and hashes the files that an export of the skill has.
+func loadSkill(one resolve.Skill, from tree.Files) (*tree.Tree, error) {
+	files, err := standalone(from, one.Path, nil)
+	if err == nil {
+		_, err = files.Listing()
+	}
+	if err != nil {
+		problem := fault.From(err)
+		return nil, problem.At(cmp.Or(problem.File, one.Dir), problem.Line)
+	}
+	return files.Filter(func(entry tree.Entry) bool { return entry.Path != artifact.InstallationFile }), nil
+}
+
 // standalone loads a directory, with copies in the place of links that leave it.
-// open lists the links that are being replaced.
+// open lists the targets that are being copied.
 func standalone(from tree.Files, dir string, open []string) (*tree.Tree, error) {
 	files, err := from.Load(dir)
 	if err != nil {
@@ -165,7 +184,7 @@ func standalone(from tree.Files, dir string, open []string) (*tree.Tree, error) 
 	for _, link := range files.EscapingLinks() {
 		name := path.Join(dir, link)
 		target, err := from.Resolve(name)
-		if err != nil || len(open) > maxLinkHops || slices.ContainsFunc(open, func(other string) bool { return other == target }) {
+		if err != nil || len(open) > maxLinkHops || slices.Contains(open, target) {
 			return nil, fault.New(fault.NotContained, "the link %s leads outside its capability, to nothing, or in a circle", name).
 				WithFix("replace the link with a copy of what it points at")
 		}
@@ -194,7 +213,7 @@ func copiesOf(from tree.Files, target, at string, open []string) ([]tree.Entry, 
 	}
 	entry, found := siblings.Entry(path.Base(target))
 	if entry.Path = at; !found {
-		return nil, tree.CheckPath(target)
+		return nil, fault.New(fault.NotContained, "the link %s leads into .git", at).WithFix("replace the link with a copy of what it points at")
 	}
 	return []tree.Entry{entry}, nil
 }

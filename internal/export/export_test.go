@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/oas/oas/internal/places"
@@ -91,10 +92,10 @@ func TestAFailureAtAnyStepChangesNothing(t *testing.T) {
 	s.check(os.RemoveAll(filepath.Join(s.dir, kit, "t/db")))
 	before, usual := s.files(), txn.BeforeStep
 	t.Cleanup(func() { txn.BeforeStep = usual })
-	for failAt := 1; ; failAt++ {
-		step := 0
+	for failAt := int64(1); ; failAt++ {
+		var step atomic.Int64
 		txn.BeforeStep = func(string) error {
-			if step++; step == failAt {
+			if step.Add(1) == failAt {
 				return errors.New("disk full")
 			}
 			return nil

@@ -148,7 +148,7 @@ func (p *Plan) planEntry(file *sharedFile, editor splice.Editor, name string) (s
 	}
 	entry, wanted := file.wanted[name]
 	if wanted {
-		if want = editor.SumOf(name, entry.text); entry.refusal != nil && (!entry.tolerated || present != want) {
+		if want = editor.SumOf(name, entry.text); entry.refused() && (!entry.tolerated || present != want) {
 			p.leaveOut(entry.omission(change.Kind, name))
 			want = ""
 		}

@@ -96,7 +96,7 @@ func (p *Plan) planSlot(s *slot, slots map[string]*slot) error {
 	files := &tree.Tree{}
 	if s.wanted != nil {
 		files = s.wanted.tree
-		if refused := s.wanted.refusal != nil; refused && (!s.wanted.tolerated || !folder.holds(files)) {
+		if s.wanted.refused() && (!s.wanted.tolerated || !folder.holds(files)) {
 			p.leaveOut(s.wanted.omission(KindSkill, s.wanted.Name))
 			files = &tree.Tree{}
 		}
@@ -138,7 +138,7 @@ func (p *Plan) skillInTheWay(s *slot) error {
 	if s.wanted == nil {
 		return nil
 	}
-	if s.wanted.refusal != nil {
+	if s.wanted.refused() {
 		p.leaveOut(s.wanted.omission(KindSkill, s.wanted.Name))
 		return nil
 	}

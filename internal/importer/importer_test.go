@@ -144,7 +144,7 @@ func TestRefusals(t *testing.T) {
 		options Options
 		files   []string
 	}{
-		"did you mean review":      {Options{ID: "a.b", Skills: []string{"reveiw"}}, []string{"review/SKILL.md"}},
+		"did you mean review":      {Options{ID: "a.b", Skills: []string{"reviev"}}, []string{"review/SKILL.md"}},
 		"has a dot":                {Options{ID: "plain"}, []string{"a/SKILL.md"}},
 		"skills in deep/er/a":      {Options{ID: "a.b"}, []string{"deep/er/a/SKILL.md"}},
 		"leads outside the source": {Options{ID: "a.b"}, []string{"a/SKILL.md", "a/key->../../key"}},

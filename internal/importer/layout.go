@@ -83,12 +83,21 @@ func discover(ctx context.Context, from Source, options Options) (*discovery, er
 	return d, nil
 }
 
-func (d *discovery) warn(code fault.Code, file, format string, args ...any) *fault.Error {
+// remark is a warning that has been noted, and may still gain details.
+type remark struct{ warning *fault.Error }
+
+func (r remark) onLine(line int) { r.warning.Line = line }
+
+func (r remark) advise(format string, args ...any) remark {
+	return remark{r.warning.WithFix(format, args...)}
+}
+
+func (d *discovery) warn(code fault.Code, file, format string, args ...any) remark {
 	warning := fault.New(code, format, args...).At(file, 0)
 	if !slices.ContainsFunc(d.warnings, func(other *fault.Error) bool { return other.Error() == warning.Error() }) {
 		d.warnings = append(d.warnings, warning)
 	}
-	return warning
+	return remark{warning}
 }
 
 func (d *discovery) readCapability(ctx context.Context, _ Options) error {
@@ -167,7 +176,7 @@ func (d *discovery) warnOfLostLink(ctx context.Context, name string) {
 		return
 	}
 	if _, err := d.allLinks(ctx).Follow(name); errors.Is(err, tree.ErrEscapes) {
-		d.warn(LeftOut, name, "this link leads outside the source, and is left out").WithFix("add the directory it points at as a source of its own")
+		d.warn(LeftOut, name, "this link leads outside the source, and is left out").advise("add the directory it points at as a source of its own")
 	}
 }
 
@@ -182,7 +191,7 @@ func (d *discovery) addSkill(ctx context.Context, to *bundle, dir, name string) 
 	case at < 0:
 		to.skills = append(to.skills, folder)
 	case d.resolve(ctx, to.skills[at].page()) != d.resolve(ctx, folder.page()):
-		d.warn(LeftOut, dir, "this skill is left out, because %s has the same name", to.skills[at].dir).WithFix("to take this one, add <source>#%s", folder.dir)
+		d.warn(LeftOut, dir, "this skill is left out, because %s has the same name", to.skills[at].dir).advise("to take this one, add <source>#%s", folder.dir)
 	}
 	return true
 }

@@ -31,7 +31,9 @@ type plugin struct {
 	sharesDir bool
 }
 
-func (p plugin) text(key string) string { return cmp.Or(textOf(p.own.Get(key)), textOf(p.listed.Get(key))) }
+func (p plugin) text(key string) string {
+	return cmp.Or(textOf(p.own.Get(key)), textOf(p.listed.Get(key)))
+}
 
 type server struct {
 	name string
@@ -117,7 +119,7 @@ func (d *discovery) readMarketplace(ctx context.Context, _ Options) error {
 			found.suffix = "." + folderName(name) + "-" + strconv.Itoa(i+1)
 		}
 		if len(found.skills)+len(found.servers) == 0 {
-			d.warn(LeftOut, marketplaceFile, "the plugin %s has no skills or MCP servers, and is left out", name).Line = one.listed.Line
+			d.warn(LeftOut, marketplaceFile, "the plugin %s has no skills or MCP servers, and is left out", name).onLine(one.listed.Line)
 			continue
 		}
 		d.bundles = append(d.bundles, found)
@@ -139,7 +141,7 @@ func (d *discovery) localPlugins(ctx context.Context, root *document.Node) []plu
 		if !from.Is(document.String) || source.IsURL(from.Text) {
 			where := cmp.Or(textOf(from), textOf(from.Get("repo")), textOf(from.Get("url")), textOf(from.Get("package")), "another source")
 			d.warn(LeftOut, marketplaceFile, "the plugin %s comes from %s, and is left out", name, source.Redact(where)).
-				WithFix("add that source by itself").Line = entry.Line
+				advise("add that source by itself").onLine(entry.Line)
 			continue
 		}
 		dir := inside(".", from.Text)
@@ -147,7 +149,7 @@ func (d *discovery) localPlugins(ctx context.Context, root *document.Node) []plu
 			dir = based
 		}
 		if dir == "" || !d.has(ctx, dir) {
-			d.warn(LeftOut, marketplaceFile, "the plugin %s is left out: the source has no directory %s", name, from.Text).Line = entry.Line
+			d.warn(LeftOut, marketplaceFile, "the plugin %s is left out: the source has no directory %s", name, from.Text).onLine(entry.Line)
 			continue
 		}
 		users[dir]++
@@ -201,7 +203,7 @@ func (d *discovery) addDeclared(ctx context.Context, to *bundle, p plugin, file 
 		}
 		switch {
 		case dir == "" || !d.has(ctx, dir):
-			d.warn(LeftOut, file, "the source has no skill at %s", textOf(item)).Line = item.Line
+			d.warn(LeftOut, file, "the source has no skill at %s", textOf(item)).onLine(item.Line)
 		case !d.addSkill(ctx, to, dir, name):
 			d.addGroups(ctx, to, dir)
 		}

@@ -20,14 +20,14 @@ func (a *assembly) review(files *tree.Tree) {
 		folder, capability := a.placed[dir], path.Base(path.Dir(path.Dir(dir)))
 		if other, taken := capabilityOf[folder.name]; taken {
 			a.warn(fault.DuplicateSkill, "", "%s and %s both have a skill named %s", other, capability, folder.name).
-				WithFix("use one of the two, or name the winner under skill-overrides")
+				advise("use one of the two, or name the winner under skill-overrides")
 		}
 		capabilityOf[folder.name] = capability
 		data, err := files.ReadFile(path.Join(dir, folder.file))
 		if err != nil {
 			a.warn(IrregularSkill, folder.page(), "the skill %s cannot be read: %s", folder.name, fault.From(err).Message)
 		} else if problem, line := irregularity(folder, skill.Parse(folder.page(), data)); problem != "" {
-			a.warn(IrregularSkill, folder.page(), "the skill %s is kept as it is, but %s", folder.name, problem).Line = line
+			a.warn(IrregularSkill, folder.page(), "the skill %s is kept as it is, but %s", folder.name, problem).onLine(line)
 		}
 	}
 }

@@ -47,9 +47,10 @@ func endOfString(text []byte, at int) int {
 func withoutTrailingCommas(text []byte) []byte {
 	out := bytes.Clone(text)
 	for at := 0; at < len(out); at++ {
-		if out[at] == '"' {
+		switch out[at] {
+		case '"':
 			at = endOfString(out, at)
-		} else if out[at] == ',' {
+		case ',':
 			next, previous := bytes.TrimLeft(out[at+1:], space), bytes.TrimRight(text[:at], space)
 			if len(next) > 0 && (next[0] == '}' || next[0] == ']') && !bytes.ContainsAny(previous[max(len(previous)-1, 0):], "{[,") {
 				out[at] = ' '
