@@ -218,7 +218,7 @@ func (s *site) planMigration(ctx context.Context, migration *Migration) (*plan, 
 		}
 	}
 	if p.firstDeclared != nil {
-		migration.warnf("%s now has a packages block, which a capability without a package manifest or from a registry needs; OAS 0.20 cannot read it", places.ConfigFile)
+		migration.warnf("%s gains a packages block, which OAS 0.20 cannot read: only a declared scope can hold a lone capability or a release from a registry", places.ConfigFile)
 	}
 	present := s.legacyOnDisk()
 	for _, id := range slices.Sorted(maps.Keys(present)) {
