@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/oas/oas/internal/export"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/finding"
 	"github.com/oas/oas/internal/lint"
@@ -35,7 +34,6 @@ func (r *run) checkResolution() {
 			}
 		}
 		r.add(lint.Composition(whole...)...)
-		r.add(export.Findings(at.snapshot, r.Gate)...)
 	}
 	for found, labels := range all.whom {
 		if !slices.Contains(labels, "") {
