@@ -1,6 +1,7 @@
 package lockfile
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -23,16 +24,26 @@ var (
 type decoder struct {
 	document.Decoder
 	version int
+	// partial is true for a side of a conflict, whose rows may come from two locks.
+	partial bool
 }
 
 // Parse reads a lock, and refuses one that breaks any rule: a lock is never
 // repaired by guessing. file is used in errors, whose code is invalid-lock.
 func Parse(file string, data []byte) (*Lock, error) {
+	lock, err := parse(file, data, false)
+	if fault.Is(err, fault.InvalidLock) {
+		err = cmp.Or(conflictFault(file, data), err)
+	}
+	return lock, err
+}
+
+func parse(file string, data []byte, partial bool) (*Lock, error) {
 	root, err := document.ParseLargeJSON(file, data, fault.InvalidLock)
 	if err != nil {
 		return nil, err
 	}
-	d := &decoder{Decoder: document.Decoder{File: file, Code: fault.InvalidLock}}
+	d := &decoder{Decoder: document.Decoder{File: file, Code: fault.InvalidLock}, partial: partial}
 	if d.version, err = versionOf(file, root); err != nil {
 		return nil, err
 	}
@@ -76,13 +87,13 @@ func (d *decoder) rows(root *document.Node, lock *Lock) {
 	for _, field := range d.Fields(root.Field("packages")) {
 		lock.Packages[d.id(field)] = d.packageRow(field)
 	}
-	if len(lock.Packages) > 0 && root.Get("capabilities").Empty() {
+	if !d.partial && len(lock.Packages) > 0 && root.Get("capabilities").Empty() {
 		d.Failf(root.Line, "capabilities is required")
 	}
 	for _, field := range d.Fields(root.Field("capabilities")) {
 		lock.Capabilities[d.id(field)] = d.capabilityRow(field)
 	}
-	if d.Err() == nil {
+	if d.Err() == nil && !d.partial {
 		d.checkGraph(lock)
 	}
 }
@@ -115,7 +126,7 @@ func (d *decoder) packageRow(field document.Field) Package {
 		d.Failf(field.Line, "dependencies is required")
 	}
 	d.checkSource(row, node)
-	if d.version == 3 {
+	if d.sealed(node) {
 		row.Seal = d.hash(node.Field("seal"), "sha256:")
 		row.Registry, row.Signer = d.Text(node.Field("registry")), d.Text(node.Field("signer"))
 		if imported := node.Field("import"); imported.Value != nil {
@@ -138,10 +149,14 @@ func (d *decoder) capabilityRow(field document.Field) Capability {
 	if node.Get("trusted").Empty() {
 		d.Failf(field.Line, "trusted is required")
 	}
-	if d.version == 3 {
+	if d.sealed(node) {
 		row.Seal = d.hash(node.Field("seal"), "sha256:")
 	}
 	return row
+}
+
+func (d *decoder) sealed(row *document.Node) bool {
+	return d.version == 3 && (!d.partial || row.Get("seal") != nil)
 }
 
 func (d *decoder) cleanPath(field document.Field) string {

@@ -18,6 +18,7 @@ type installOptions struct {
 	changeFlags
 	requirementFlags
 	recursive bool
+	prefer    []string
 }
 
 type acquireResult struct {
@@ -37,7 +38,8 @@ func newInstallCommand(a *app) *cobra.Command {
 		Use:   "install [<source>]",
 		Short: "Install what the lock and config name, or one new package",
 		Long: "Without a source, make the installed capabilities exactly what the lock pins, and lock what\n" +
-			"the config asks for and the lock lacks. At a team's boundary this covers the scopes below too.\n\n" +
+			"the config asks for and the lock lacks. At a team's boundary this covers the scopes below too.\n" +
+			"A lock with merge conflict markers is merged.\n\n" +
 			"With a source, fetch and lock that package and its dependencies. Nothing is turned on or trusted.",
 		Example: "  oas install\n" +
 			"  oas install --frozen\n" +
@@ -53,6 +55,7 @@ func newInstallCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&options.frozen, "frozen", false, "fail if the lock or config would change")
 	cmd.Flags().BoolVar(&options.recursive, "recursive", false, "cover the scopes below this directory too")
+	cmd.Flags().StringArrayVar(&options.prefer, "prefer", nil, "in a lock with conflict markers, take this `side`: [<package>=]ours or theirs")
 	options.addAcceptSignerFlag(cmd)
 	options.addRequirementFlags(cmd)
 	a.addChangeFlags(cmd, &options.changeFlags)
@@ -62,6 +65,9 @@ func newInstallCommand(a *app) *cobra.Command {
 func (a *app) installSource(ctx context.Context, text string, options installOptions) error {
 	if options.recursive {
 		return fault.New(fault.BadArgs, "--recursive does not go with a source").WithFix("install the source into one scope, chosen with --dir")
+	}
+	if len(options.prefer) > 0 {
+		return fault.New(fault.BadArgs, "--prefer does not go with a source").WithFix("merge the lock with a bare oas install first")
 	}
 	if len(options.acceptedRequirements) > 0 {
 		return fault.New(fault.BadArgs, "--accept-requirement does not go with a source").WithFix("install the source, turn it on with oas use, then run oas install --accept-requirement <key>")

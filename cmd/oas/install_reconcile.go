@@ -28,6 +28,7 @@ type reconciledScope struct {
 	Scope       string                             `json:"scope"`
 	Artifacts   document.Array[reconciledArtifact] `json:"artifacts"`
 	LockChanged bool                               `json:"lockChanged"`
+	LockMerged  bool                               `json:"lockMerged,omitempty"`
 }
 
 type reconciledArtifact struct {
@@ -50,10 +51,13 @@ type reconcileFailure struct {
 	Fix    string          `json:"fix,omitempty"`
 }
 
-func (a *app) reconcile(ctx context.Context, options installOptions) error {
+func (a *app) reconcile(ctx context.Context, options installOptions) (err error) {
+	if options.merger, err = a.merger(options.prefer); err != nil {
+		return err
+	}
 	installer, dir, err := a.changer(ctx, options.changeFlags)
 	if err != nil {
-		return err
+		return configFirst(err)
 	}
 	done, err := installer.Reconcile(ctx, dir, options.recursive)
 	if err != nil {
@@ -86,10 +90,10 @@ func (r *reconcileResult) fail(scope, id string, err error) {
 func (r *reconcileResult) addScope(scope install.ScopeResult) {
 	entry := reconciledScope{Scope: scope.Scope}
 	if scope.Err != nil {
-		r.fail(scope.Scope, "", scope.Err)
+		r.fail(scope.Scope, "", configFirst(scope.Err))
 	}
 	if outcome := scope.Outcome; outcome != nil {
-		entry.LockChanged = outcome.LockChanged
+		entry.LockChanged, entry.LockMerged = outcome.LockChanged, outcome.Merged
 		failed := map[string]bool{}
 		for _, found := range outcome.Artifacts {
 			entry.Artifacts = append(entry.Artifacts, describeArtifact(scope.Scope, found))
@@ -124,6 +128,9 @@ func printScopeChanges(out *term.Stream, done *install.Reconciled) (changed bool
 		}
 		if changed = true; scope.Scope != done.Boundary || len(done.Results) > 1 {
 			out.Printf("%s\n", term.Bold(shortPath(scope.Outcome.LockFile())))
+		}
+		if scope.Outcome.Merged {
+			out.Printf("Merging both sides of %s\n", shortPath(scope.Outcome.LockFile()))
 		}
 		printChanges(out, scope.Outcome)
 	}

@@ -21,6 +21,8 @@ import (
 type changeFlags struct {
 	dryRun, frozen bool
 	acceptSigners  []string
+	// merger is nil unless the command merges locks that have conflict markers.
+	merger *install.Merger
 }
 
 func (a *app) addChangeFlags(cmd *cobra.Command, flags *changeFlags) {
@@ -59,14 +61,14 @@ func reviewContent(id string, files *tree.Tree) []*fault.Error {
 // changer is an installer under the flags, and the directory it acts on.
 func (a *app) changer(ctx context.Context, flags changeFlags) (*install.Installer, string, error) {
 	snapshot, err := a.snapshot(ctx)
-	if err != nil {
+	if err != nil && (flags.merger == nil || !install.OnlyLockConflicts(err)) {
 		return nil, "", err
 	}
 	installer, err := a.installer(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	installer.DryRun, installer.Frozen = flags.dryRun, flags.frozen
+	installer.DryRun, installer.Frozen, installer.Merger = flags.dryRun, flags.frozen, flags.merger
 	installer.AcceptSigner = func(ctx context.Context, id, before, after string) (bool, error) {
 		if accepted := slices.Contains(flags.acceptSigners, id); accepted || !a.term.CanPrompt {
 			return accepted, nil

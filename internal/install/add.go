@@ -232,7 +232,7 @@ func (p *plan) declare(editor *yamledit.Editor, wants []want) error {
 		if len(wanted.skills) > 0 {
 			value = yamledit.Map(yamledit.Pair{Key: "source", Value: value}, yamledit.Pair{Key: "skills", Value: yamledit.Texts(wanted.skills...)})
 		}
-		if err := editor.Set([]string{"packages", wanted.id}, value); err != nil {
+		if err := editor.SetSorted([]string{"packages", wanted.id}, value); err != nil {
 			return err
 		}
 	}

@@ -41,23 +41,7 @@ func (in *Installer) lenientSite(dir string) (*site, error) {
 }
 
 func (s *site) locked(ctx context.Context, lock *lockfile.Lock, id string) (*Package, error) {
-	row := lock.Packages[id]
-	from, err := s.lockedOrigin(id, row)
-	if err == nil {
-		err = s.Policy.AllowSource(from.location)
-	}
-	if err != nil {
-		return nil, err
-	}
-	files, err := s.lockedFiles(ctx, id, row, from)
-	if err != nil {
-		return nil, err
-	}
-	// The digest comes first, so that npm never runs for content that is not the locked one.
-	if err := s.checkDigest(lock, id, from, files); err != nil {
-		return nil, err
-	}
-	rebuilt, err := s.assemble(ctx, from, row, files)
+	rebuilt, err := s.rebuilt(ctx, lock, id)
 	if err != nil {
 		return nil, err
 	}
@@ -119,19 +103,11 @@ func (s *site) differs(lock *lockfile.Lock, id string, rebuilt *Package) string 
 		return "it exports " + strings.Join(exported, ", ")
 	}
 	for _, capability := range rebuilt.Capabilities {
-		if !sameArtifact(lock.Capabilities[capability.ID], capability.Row) {
+		if !lock.Capabilities[capability.ID].SameArtifact(capability.Row) {
 			return "its capability " + capability.ID + " is version " + capability.Row.Version + " with the digest " + capability.Row.Integrity
 		}
 	}
 	return s.dependencyDifference(lock, rebuilt)
-}
-
-// sameArtifact ignores trust, and the seal unless both rows have one.
-func sameArtifact(a, b lockfile.Capability) bool {
-	if a.Trusted = b.Trusted; a.Seal == "" || b.Seal == "" {
-		a.Seal = b.Seal
-	}
-	return a == b
 }
 
 func (s *site) dependencyDifference(lock *lockfile.Lock, rebuilt *Package) string {

@@ -235,7 +235,9 @@ func (in *Installer) Survey(ctx context.Context, dir string, addition Addition) 
 func (in *Installer) siteAt(dir string) (*site, error) {
 	snapshot, err := in.Loader.Load(dir)
 	if err != nil {
-		return nil, err
+		if snapshot = in.mergeable(snapshot, err); snapshot == nil {
+			return nil, err
+		}
 	}
 	return in.site(snapshot)
 }

@@ -40,6 +40,8 @@ type plan struct {
 	firstDeclared []string
 	// salvage commits the artifacts that can be restored although others cannot.
 	salvage bool
+	// merged is true when the lock on disk has conflict markers.
+	merged bool
 }
 
 type carriedApproval struct{ capability, oldSeal, newSeal string }
@@ -48,6 +50,8 @@ type carriedApproval struct{ capability, oldSeal, newSeal string }
 type request struct {
 	wants    []want
 	unlocked map[string]bool
+	// thorough checks what the locked packages require, even if none has to move.
+	thorough bool
 }
 
 // unchanged is the plan that keeps the lock as it is.
@@ -79,7 +83,7 @@ func (s *site) choose(ctx context.Context, asked request) (*solution, error) {
 	if !s.declared {
 		kept = slices.Sorted(maps.Keys(old.Packages))
 	}
-	if !reliedOn(old, asked.unlocked, asked.unlocked) {
+	if !asked.thorough && !reliedOn(old, asked.unlocked, asked.unlocked) {
 		solved, err := newGraph(m, asked.unlocked, false).solve(asked.wants, kept)
 		if !fault.Is(err, pubgrub.Conflict) && (err != nil || !s.disturbs(solved, asked)) {
 			return solved, err
@@ -185,7 +189,7 @@ func (p *plan) keepPackage(id string) error {
 }
 
 func (p *plan) stillTrusted(capability Capability) bool {
-	return sameArtifact(p.scope.Rows().Capabilities[capability.ID], capability.Row)
+	return p.scope.Rows().Capabilities[capability.ID].SameArtifact(capability.Row)
 }
 
 func (p *plan) addCapability(id string, row lockfile.Capability) error {

@@ -33,7 +33,7 @@ type ScopeResult struct {
 // lock. One scope's failure does not stop the others.
 func (in *Installer) Reconcile(ctx context.Context, dir string, recursive bool) (*Reconciled, error) {
 	snapshot, err := in.Loader.Load(dir)
-	if err != nil {
+	if err != nil && (in.Merger == nil || !OnlyLockConflicts(err)) {
 		return nil, err
 	}
 	done := &Reconciled{Reach: Scopes(in.Loader, snapshot, recursive)}
@@ -67,6 +67,9 @@ func (in *Installer) reconcileScope(ctx context.Context, dir string, strict bool
 }
 
 func (s *site) planReconcile(ctx context.Context) (*plan, error) {
+	if s.scope.LockError != nil {
+		return s.planMerge(ctx)
+	}
 	if len(s.scope.Rows().Legacy) > 0 && !s.declared {
 		return s.planRestore(ctx), nil
 	}

@@ -53,6 +53,8 @@ type Outcome struct {
 	Legacy []LegacyArtifact
 
 	LockChanged, ConfigChanged bool
+	// Merged is true if the lock had conflict markers. Before is then our side.
+	Merged bool
 	// FirstDeclared lists the roots that were written into a new packages block.
 	// It is nil unless the operation made the block.
 	FirstDeclared []string
@@ -77,8 +79,8 @@ func (o *Outcome) writesArtifacts() bool {
 func (p *plan) survey() *Outcome {
 	outcome := &Outcome{
 		Scope: p.scope.Dir, Before: p.scope.Rows(), After: p.lock, rootIDs: p.rootIDs, fetched: p.fetched, FirstDeclared: p.firstDeclared,
-		LockChanged: p.lockChanges(), ConfigChanged: p.config != nil && !bytes.Equal(p.config, p.scope.ConfigBytes), otherFiles: len(p.files) > 0, inspect: p.inspect,
-		Legacy: p.legacy,
+		LockChanged: p.merged || p.lockChanges(), ConfigChanged: p.config != nil && !bytes.Equal(p.config, p.scope.ConfigBytes), otherFiles: len(p.files) > 0, inspect: p.inspect,
+		Legacy: p.legacy, Merged: p.merged,
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.lock.Capabilities)) {
 		if provider := p.lock.Capabilities[id].Package; p.ensure[provider] || p.fetched[provider] != nil {
@@ -155,7 +157,7 @@ func (p *plan) withFiles(ctx context.Context, id string) (*Package, error) {
 func (p *plan) stagePackage(tx *txn.Tx, loaded *Package, needed []*Artifact) error {
 	for _, a := range needed {
 		files := loaded.Capability(a.ID).Files
-		if a.Found == Different && sameArtifact(p.scope.Rows().Capabilities[a.ID], p.lock.Capabilities[a.ID]) {
+		if a.Found == Different && p.scope.Rows().Capabilities[a.ID].SameArtifact(p.lock.Capabilities[a.ID]) {
 			// A directory that cannot be read is replaced all the same.
 			if found, err := tree.Read(a.Dir, tree.SkipGit); err == nil {
 				a.Edits, _ = tree.Compare(files, found)

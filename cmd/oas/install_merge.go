@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/install"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/source"
+	"github.com/oas/oas/lockfile"
+)
+
+// merger reads the values of --prefer, and asks about the rest on a terminal.
+func (a *app) merger(preferences []string) (*install.Merger, error) {
+	merger := &install.Merger{Preferred: map[string]lockfile.Side{}}
+	for _, preference := range preferences {
+		id, name, named := strings.Cut(preference, "=")
+		if !named {
+			id, name = "", preference
+		}
+		side := lockfile.Side(name)
+		if side != lockfile.Ours && side != lockfile.Theirs || named && !source.ValidID(id) {
+			return nil, fault.New(fault.BadArgs, "--prefer %s names no side of a merge", preference).WithFix("write ours, theirs, <package>=ours or <package>=theirs")
+		}
+		merger.Preferred[id] = side
+	}
+	if a.term.CanPrompt {
+		merger.Ask = a.askMergeSide
+	}
+	return merger, nil
+}
+
+func (a *app) askMergeSide(ctx context.Context, file string, conflict lockfile.Conflict) (lockfile.Side, error) {
+	choice, err := a.term.Choose(ctx, "The two sides of "+shortPath(file)+" disagree on "+conflict.ID+". Which one stays?",
+		[]string{"ours:   " + conflict.Pin(lockfile.Ours), "theirs: " + conflict.Pin(lockfile.Theirs)}, -1)
+	if err != nil {
+		return "", err
+	}
+	return []lockfile.Side{lockfile.Ours, lockfile.Theirs}[choice], nil
+}
+
+// configFirst explains why an install has not merged a lock: the config, which
+// decides the merge, is broken too. The lock's own fix would lead in a circle.
+func configFirst(err error) error {
+	if !errors.Is(err, lockfile.ErrConflict) || install.OnlyLockConflicts(err) {
+		return err
+	}
+	var others []error
+	for _, failure := range fault.All(err) {
+		if filepath.Base(failure.File) == places.ConfigFile && failure.Message == lockfile.ErrConflict.Error() {
+			failure.Fix = "resolve this file by hand, keeping both sides' lines under packages:, then run oas install again; it merges the lock"
+		}
+		if !errors.Is(failure, lockfile.ErrConflict) {
+			others = append(others, failure)
+		}
+	}
+	return errors.Join(others...)
+}

@@ -1,0 +1,239 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/lockgit"
+	"github.com/oas/oas/internal/yamledit"
+	"github.com/oas/oas/lockfile"
+	"github.com/oas/oas/resolve"
+)
+
+// MergeUndecided is the code of a package that the sides of a merge pin differently.
+const MergeUndecided fault.Code = "merge-undecided"
+
+// Merger lets Reconcile merge locks that have conflict markers.
+type Merger struct {
+	// Preferred is the side to take, by package id, or under "" for the
+	// conflicts that nothing else decides.
+	Preferred map[string]lockfile.Side
+	// Ask puts a conflict to the user. Nil refuses.
+	Ask func(ctx context.Context, file string, conflict lockfile.Conflict) (lockfile.Side, error)
+
+	asking  sync.Mutex
+	answers memo[[2]string, lockfile.Side]
+	// planned has the merged locks by scope, for the scopes below them in a dry run.
+	planned sync.Map
+}
+
+// OnlyLockConflicts reports whether all that is wrong in err is conflict markers in locks.
+func OnlyLockConflicts(err error) bool {
+	return !slices.ContainsFunc(fault.All(err), func(failure *fault.Error) bool { return !errors.Is(failure, lockfile.ErrConflict) })
+}
+
+// mergeable is the snapshot from which to plan despite the error of loading it, or nil.
+func (in *Installer) mergeable(snapshot *resolve.Snapshot, err error) *resolve.Snapshot {
+	if in.Merger == nil || !OnlyLockConflicts(err) {
+		return nil
+	}
+	for _, outer := range snapshot.Scopes[1:] {
+		if outer.LockError == nil {
+			continue
+		}
+		planned, _ := in.Merger.planned.Load(outer.Dir)
+		lock, merged := planned.(*lockfile.Lock)
+		if !merged || !in.DryRun {
+			return nil
+		}
+		snapshot = snapshot.With(outer.WithLock(lock, nil))
+	}
+	return snapshot
+}
+
+// withLock is the site as it would be with another lock.
+func (s *site) withLock(lock *lockfile.Lock) *site {
+	changed := *s
+	changed.scope, changed.offers = s.scope.WithLock(lock, nil), nil
+	changed.snapshot = s.snapshot.With(changed.scope)
+	return &changed
+}
+
+func (s *site) planMerge(ctx context.Context) (*plan, error) {
+	file := s.scope.LockFile()
+	if s.Frozen {
+		return nil, fault.New(fault.InvalidLock, "%w, and --frozen forbids merging them", lockfile.ErrConflict).
+			At(file, fault.From(s.scope.LockError).Line).WithFix("run oas install without --frozen, and commit the result")
+	}
+	sides, err := lockgit.Conflicted(ctx, file, s.scope.LockBytes)
+	if err != nil {
+		return nil, err
+	}
+	merged, err := lockfile.Merge(sides.Base, sides.Ours, sides.Theirs, func(conflict lockfile.Conflict) (lockfile.Side, error) {
+		return s.decide(ctx, sides, conflict)
+	})
+	if err != nil {
+		return nil, want{file: file}.blame(err)
+	}
+	if err := s.seal(ctx, merged); err != nil {
+		return nil, err
+	}
+	p, err := s.withLock(merged.Lock).planMerged(ctx, merged)
+	if err != nil {
+		return nil, err
+	}
+	// The outcome is told from our side, whose artifacts are the ones on disk.
+	p.site, p.merged = s.withLock(sides.Ours), true
+	s.Merger.planned.Store(s.scope.Dir, p.lock)
+	return p, nil
+}
+
+// planMerged makes a merged lock coherent. The site's own lock is the merged one.
+func (s *site) planMerged(ctx context.Context, merged *lockfile.Merged) (*plan, error) {
+	adopted := s.undeclaredRoots(merged)
+	if len(merged.Unchecked)+len(adopted) == 0 {
+		return s.planReconcile(ctx)
+	}
+	p, err := s.resolve(ctx, request{wants: append(s.declaredWants(), adopted...), thorough: len(merged.Unchecked) > 0})
+	if err != nil {
+		return nil, about("the merged lock", err)
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.lock.Packages)) {
+		p.ensure[id] = true
+		if was, locked := merged.Lock.Packages[id]; locked && was.Commit != p.lock.Packages[id].Commit {
+			s.warn(fault.New(fault.LockOutdated, "%s is locked at %s, not at %s, to meet what both sides need", id, p.lock.Packages[id].Version, was.Version).
+				WithFix("oas why %s shows who asks for it", id))
+		}
+	}
+	if len(adopted) == 0 {
+		return p, nil
+	}
+	return p, p.editConfig(func(editor *yamledit.Editor) error { return p.declare(editor, adopted) })
+}
+
+// undeclaredRoots are the packages that a side without a packages block added.
+// They could not be declared there, and would be pruned here.
+func (s *site) undeclaredRoots(merged *lockfile.Merged) []want {
+	var wants []want
+	for _, id := range merged.Lock.Roots() {
+		if s.declared && slices.Contains(merged.Unsealed, id) && s.scope.Config.Declaration(id) == nil {
+			wants = append(wants, want{id: id, spec: s.specOfRow(id), root: true})
+		}
+	}
+	return wants
+}
+
+// seal gives rows of version 2 their seals, from the very bytes that they pin.
+func (s *site) seal(ctx context.Context, merged *lockfile.Merged) error {
+	loaded := make([]*Package, len(merged.Unsealed))
+	err := inParallel(len(loaded), func(i int) (err error) {
+		if loaded[i], err = s.rebuilt(ctx, merged.Lock, merged.Unsealed[i]); err == nil {
+			s.retainOrRelease(loaded[i])
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for i, id := range merged.Unsealed {
+		merged.Lock.Packages[id] = loaded[i].Row
+		for _, capability := range loaded[i].Capabilities {
+			if row := merged.Lock.Capabilities[capability.ID]; row.SameArtifact(capability.Row) {
+				capability.Row.Trusted = row.Trusted
+			}
+			merged.Lock.Capabilities[capability.ID] = capability.Row
+		}
+	}
+	return nil
+}
+
+func (s *site) decide(ctx context.Context, sides lockgit.Sides, conflict lockfile.Conflict) (lockfile.Side, error) {
+	for _, rule := range []func() lockfile.Side{
+		func() lockfile.Side { return s.Merger.Preferred[conflict.ID] },
+		func() lockfile.Side { return s.sideOfSource(ctx, sides, conflict) },
+		func() lockfile.Side { return s.sideOfConfig(conflict) },
+		func() lockfile.Side { return s.Merger.Preferred[""] },
+	} {
+		if side := rule(); side != "" {
+			return side, nil
+		}
+	}
+	if s.Merger.Ask == nil {
+		return "", fault.New(MergeUndecided, "%w", conflict).
+			WithFix("oas install --prefer %s=ours, or --prefer %s=theirs", conflict.ID, conflict.ID)
+	}
+	return s.Merger.answers.get([2]string{s.scope.Dir, conflict.Error()}, func() (lockfile.Side, error) {
+		s.Merger.asking.Lock()
+		defer s.Merger.asking.Unlock()
+		return s.Merger.Ask(ctx, s.scope.LockFile(), conflict)
+	})
+}
+
+// sideOfSource settles sides that pin one package alike and its capabilities
+// otherwise, as markers leave them when git has merged half of an update.
+func (s *site) sideOfSource(ctx context.Context, sides lockgit.Sides, conflict lockfile.Conflict) lockfile.Side {
+	if conflict.Pin(lockfile.Ours) != conflict.Pin(lockfile.Theirs) {
+		return ""
+	}
+	_, oursErr := s.locked(ctx, sides.Ours, conflict.ID)
+	_, theirsErr := s.locked(ctx, sides.Theirs, conflict.ID)
+	return onlySide(oursErr == nil, theirsErr == nil)
+}
+
+func onlySide(ours, theirs bool) lockfile.Side {
+	switch {
+	case ours == theirs:
+		return ""
+	case ours:
+		return lockfile.Ours
+	}
+	return lockfile.Theirs
+}
+
+// sideOfConfig is what the packages block decides, or "". Pruning and the solver
+// come afterwards, so a row that the block has no use for does no harm.
+func (s *site) sideOfConfig(conflict lockfile.Conflict) lockfile.Side {
+	if !s.declared {
+		return ""
+	}
+	if conflict.Ours == nil || conflict.Theirs == nil {
+		return onlySide(conflict.Ours != nil, conflict.Theirs != nil)
+	}
+	if declared := s.scope.Config.Declaration(conflict.ID); declared != nil {
+		from, err := s.locate(declared.Spec)
+		fits := func(row lockfile.Package) bool {
+			return err == nil && s.satisfies(conflict.ID, row, from) && sameSkills(row, want{skills: declared.Skills})
+		}
+		if !fits(*conflict.Theirs) {
+			return lockfile.Ours
+		} else if !fits(*conflict.Ours) {
+			return lockfile.Theirs
+		}
+	}
+	return s.newerSide(conflict)
+}
+
+// newerSide compares two versions from one source and signer, and nothing else.
+func (s *site) newerSide(conflict lockfile.Conflict) lockfile.Side {
+	var origins [2]origin
+	var versions [2]*semver.Version
+	for i, row := range []*lockfile.Package{conflict.Ours, conflict.Theirs} {
+		var err error
+		if origins[i], err = s.lockedOrigin(conflict.ID, *row); err == nil {
+			versions[i], err = semver.StrictNewVersion(lockedVersion(conflict.ID, *row, origins[i]))
+		}
+		if err != nil {
+			return ""
+		}
+	}
+	if !origins[0].samePlace(origins[1]) || conflict.Ours.Signer != conflict.Theirs.Signer {
+		return ""
+	}
+	return onlySide(versions[0].GreaterThan(versions[1]), versions[1].GreaterThan(versions[0]))
+}
