@@ -24,3 +24,28 @@ func ExampleParse() {
 	// }
 	// oas-lock.json:1: packages is required
 }
+
+func ExampleMerge() {
+	pinning := func(versions map[string]string) *lockfile.Lock {
+		lock := lockfile.New(2)
+		for id, version := range versions {
+			lock.Packages[id] = lockfile.Package{Version: version}
+		}
+		return lock
+	}
+	base := pinning(map[string]string{"acme.base": "1.0.0", "acme.old": "1.0.0"})
+	ours := pinning(map[string]string{"acme.base": "1.1.0", "acme.old": "1.0.0", "acme.review": "2.0.0"})
+	theirs := pinning(map[string]string{"acme.base": "1.2.0"})
+
+	merged, err := lockfile.Merge(base, ours, theirs, func(conflict lockfile.Conflict) (lockfile.Side, error) {
+		fmt.Println(conflict.ID, conflict.Ours.Version, "or", conflict.Theirs.Version)
+		return lockfile.Theirs, nil
+	})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(merged.Lock.Roots(), merged.Lock.Packages["acme.base"].Version)
+	// Output:
+	// acme.base 1.1.0 or 1.2.0
+	// [acme.base acme.review] 1.2.0
+}
