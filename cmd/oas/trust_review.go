@@ -9,7 +9,10 @@ import (
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/internal/tree"
+	"github.com/oas/oas/internal/treediff"
 )
+
+var approvalLabels = treediff.Labels{Before: "approved", After: "now"}
 
 func printCapabilityReview(out *term.Stream, item approval.Item) {
 	state := item.State()
@@ -43,21 +46,15 @@ func printSinceApproval(out *term.Stream, history approval.History, seal string,
 		return
 	}
 	out.Printf("\nChanged since your approval %s:\n", since)
-	var diffs []string
+	var files []treediff.File
 	for _, change := range history.Changes {
-		diff, note := approval.Diff(history.Before, now, change.Path)
-		before, existed := history.Before.Entry(change.Path)
-		if after, exists := now.Entry(change.Path); existed && exists && before.Mode != after.Mode {
-			note = strings.TrimSpace(before.Mode.String() + " -> " + after.Mode.String() + " " + note)
+		file := treediff.Describe(history.Before, now, change, approvalLabels)
+		if change.Path == artifact.InstallationFile {
+			file.Diff = ""
 		}
-		out.Table("  ", [][]any{{change.Kind + strings.Repeat(" ", len("modified")-len(change.Kind)), change.Path, note}})
-		diffs = append(diffs, diff)
+		files = append(files, file)
 	}
-	for i, diff := range diffs {
-		if diff != "" && history.Changes[i].Path != artifact.InstallationFile {
-			printReviewDiff(out, diff)
-		}
-	}
+	printFileChanges(out, files)
 }
 
 func printReviewDiff(out *term.Stream, diff string) {

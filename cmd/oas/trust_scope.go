@@ -11,6 +11,7 @@ import (
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/internal/tree"
+	"github.com/oas/oas/internal/treediff"
 	"github.com/oas/oas/resolve"
 	"github.com/oas/oas/trust"
 )
@@ -125,11 +126,11 @@ func printFileReview(out *term.Stream, own *trust.Own, history approval.History)
 	printSinceApproval(out, history, own.Seal(), own.Files())
 	if history.Before == nil {
 		for _, entry := range own.Files().Entries() {
-			diff, withheld := approval.Diff(&tree.Tree{}, own.Files(), entry.Path)
-			if withheld != "" {
-				diff = entry.Path + ": " + withheld
+			file := treediff.Describe(&tree.Tree{}, own.Files(), tree.Change{Path: entry.Path, Kind: "added"}, approvalLabels)
+			if file.Withheld != "" {
+				file.Diff = entry.Path + ": " + file.Withheld
 			}
-			printReviewDiff(out, diff)
+			printReviewDiff(out, file.Diff)
 		}
 	}
 	out.Printf("\n")

@@ -10,6 +10,7 @@ import (
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/install"
+	"github.com/oas/oas/internal/lockdiff"
 	"github.com/oas/oas/internal/term"
 )
 
@@ -17,7 +18,7 @@ func init() { register(groupPackages, newUpdateCommand) }
 
 type updateOptions struct {
 	changeFlags
-	latest bool
+	latest, diff bool
 }
 
 // packageUpdate is the whole result for one operand, and an entry of updates otherwise.
@@ -36,6 +37,8 @@ type packageUpdate struct {
 	RetiredArtifacts     document.Array[string]                   `json:"retiredArtifacts"`
 	InvalidatedApprovals document.Array[string]                   `json:"invalidatedApprovals"`
 	DryRun               bool                                     `json:"dryRun"`
+	// Diff covers the whole scope, and is given with its first package.
+	Diff *lockdiff.Report `json:"diff,omitempty"`
 }
 
 type packageBefore struct {
@@ -60,16 +63,20 @@ func newUpdateCommand(a *app) *cobra.Command {
 			"Without operands, update every package of the scope. A capability that changes loses its approval.",
 		Example: "  oas update\n" +
 			"  oas update acme.review@v2.0.0\n" +
-			"  oas update --latest --dry-run",
+			"  oas update --latest --dry-run --diff",
 		RunE: func(cmd *cobra.Command, args []string) error { return a.update(cmd.Context(), args, options) },
 	}
 	cmd.Flags().BoolVar(&options.latest, "latest", false, "go beyond the declared ranges and version tags, and rewrite them")
 	options.addAcceptSignerFlag(cmd)
+	cmd.Flags().BoolVar(&options.diff, "diff", false, "with --dry-run, show what oas diff would show afterwards")
 	a.addChangeFlags(cmd, &options.changeFlags)
 	return cmd
 }
 
 func (a *app) update(ctx context.Context, args []string, options updateOptions) error {
+	if options.diff && !options.dryRun {
+		return fault.New(fault.BadArgs, "--diff goes with --dry-run").WithFix("add --dry-run, or run oas diff after the update")
+	}
 	asked := install.UpdateRequest{Latest: options.latest}
 	for _, arg := range args {
 		id, selector, hasSelector := strings.Cut(arg, "@")
@@ -83,14 +90,24 @@ func (a *app) update(ctx context.Context, args []string, options updateOptions) 
 		return err
 	}
 	outcomes, err := installer.Update(ctx, dir, asked)
+	diffs := map[string]*lockdiff.Report{}
+	for _, outcome := range outcomes {
+		if options.diff {
+			diffs[outcome.Scope] = new(diffOutcome(ctx, installer, outcome))
+		}
+	}
 	if !a.json {
 		a.term.EndProgress()
-		printUpdates(a.term.Out, outcomes, options.dryRun)
+		printUpdates(a.term.Out, outcomes, diffs, options.dryRun)
 	}
 	if err != nil || !a.json {
 		return err
 	}
 	updates, err := describeUpdates(ctx, installer, outcomes)
+	for i := range updates {
+		updates[i].Diff = diffs[updates[i].Level]
+		delete(diffs, updates[i].Level)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -100,12 +117,15 @@ func (a *app) update(ctx context.Context, args []string, options updateOptions) 
 	return a.emit(updatesResult{updates}, nil)
 }
 
-func printUpdates(out *term.Stream, outcomes []*install.Outcome, dryRun bool) {
+func printUpdates(out *term.Stream, outcomes []*install.Outcome, diffs map[string]*lockdiff.Report, dryRun bool) {
 	for _, outcome := range outcomes {
 		if len(outcomes) > 1 {
 			out.Printf("%s\n", term.Bold(shortPath(outcome.LockFile())))
 		}
 		printChanges(out, outcome)
+		if diff := diffs[outcome.Scope]; diff != nil {
+			printLockDiff(out, *diff, false)
+		}
 		switch {
 		case !outcome.Changed():
 			out.Printf("Nothing moved. %s shows versions beyond the pins and ranges.\n", term.Cyan("oas outdated"))

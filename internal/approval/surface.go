@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/oas/oas/internal/artifact"
+	"github.com/oas/oas/internal/manifest"
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/internal/skill"
+	"github.com/oas/oas/internal/tree"
 	"github.com/oas/oas/trust"
 )
 
@@ -22,7 +24,11 @@ type Entrance struct {
 
 // Entrances spells out a capability's surface.
 func Entrances(capability *trust.Hashed) []Entrance {
-	declared, surface, files := capability.Manifest(), capability.State().Surface, capability.Files()
+	return EntrancesOf(capability.Manifest(), capability.State().Surface, capability.Files())
+}
+
+// EntrancesOf is Entrances for a capability that need not be on disk.
+func EntrancesOf(declared *manifest.Capability, surface artifact.Surface, files *tree.Tree) []Entrance {
 	var entrances []Entrance
 	for _, event := range surface.Hooks {
 		hook := Entrance{"hook " + event, declared.Hooks[event].String()}
