@@ -1,0 +1,140 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/oas/oas/internal/places"
+)
+
+const skillsPackage = "skills@1.7.4"
+
+func (b *bench) versionLine() line {
+	return line{dir: b.home(), commands: [][]string{{b.oas, "version"}}, check: says("oas ")}
+}
+
+// inEmptyDir is a line that starts in an empty directory, with an empty cache.
+func (b *bench) inEmptyDir(check func(dir string) error, commands ...[]string) line {
+	dir := b.unused()
+	return line{
+		dir: dir, commands: commands,
+		before: func() error { return errors.Join(b.discard(dir, cacheOf(dir)), os.Mkdir(dir, 0o777)) },
+		check:  func(string) error { return check(dir) },
+	}
+}
+
+func (b *bench) version() error {
+	dir := b.unused()
+	if err := writeFiles(dir, map[string]string{"main.go": "package main\n\nfunc main() {}\n"}); err != nil {
+		return err
+	}
+	empty, err := b.build(filepath.Join(dir, "main.go"))
+	if err != nil {
+		return err
+	}
+	return b.compare(comparison{name: "`oas version`", baseline: "an empty Go program", limit: 8},
+		b.versionLine(), line{dir: dir, commands: [][]string{{empty}}, check: says()})
+}
+
+func (b *bench) coldRestore() error {
+	s, err := b.standardScope()
+	if err != nil {
+		return err
+	}
+	var clones [][]string
+	for _, name := range s.packages {
+		clones = append(clones, []string{"git", "clone", "-q", b.url(name)})
+	}
+	return b.compare(comparison{name: "Restore, empty cache", baseline: "`git clone` of each", limit: 1.0 / 4}, s.coldLine(),
+		b.inEmptyDir(func(dir string) error {
+			return holds(dir, standardPackages*(packageFiles+historyCommits*filesPerCommit), fileSize)
+		}, clones...))
+}
+
+func (b *bench) warmRestore() error {
+	s, err := b.standardScope()
+	if err != nil {
+		return err
+	}
+	return b.compare(comparison{name: "Restore, warm cache", baseline: "`cp -r`", limit: 2.5}, s.warmLine(),
+		b.inEmptyDir(func(dir string) error { return holds(dir, standardPackages*packageFiles, fileSize) }, []string{"cp", "-r", s.installed(), "copy"}))
+}
+
+// besideVersion measures a line in the steady state, and as the first command
+// after a restore.
+func (b *bench) besideVersion(name string, limit float64, lineOf func(*scope) line) error {
+	s, err := b.standardScope()
+	if err != nil {
+		return err
+	}
+	if err := b.compare(comparison{name: name, baseline: "`oas version`", limit: limit}, lineOf(s), b.versionLine()); err != nil {
+		return err
+	}
+	first := lineOf(s)
+	rest := first.before
+	first.before = func() error {
+		_, err := b.once(s.warmLine())
+		return errors.Join(err, rest())
+	}
+	return b.compare(comparison{name: "The same, first after a restore", baseline: "`oas version`", limit: limit}, first, b.versionLine())
+}
+
+func (b *bench) noopInstall() error {
+	return b.besideVersion("`install`, nothing to do", 2.5, (*scope).noopLine)
+}
+
+func (b *bench) doctor() error { return b.besideVersion("`doctor --soul`", 3, (*scope).doctorLine) }
+
+func (b *bench) verify() error {
+	s, err := b.standardScope()
+	if err != nil {
+		return err
+	}
+	hasher := []string{"sha256sum"}
+	if _, err := exec.LookPath(hasher[0]); err != nil {
+		hasher = []string{"shasum", "-a", "256"}
+	}
+	hashing := line{
+		dir: s.installed(), commands: [][]string{append(append([]string{"find", ".", "-type", "f", "-exec"}, hasher...), "{}", "+")},
+		check: func(output string) error {
+			if hashed := strings.Count(output, ".md\n"); hashed != standardPackages*packageFiles {
+				return fmt.Errorf("it hashed %d files", hashed)
+			}
+			return nil
+		},
+	}
+	return b.compare(comparison{name: "`verify --offline`", baseline: "`find` and `" + hasher[0] + "`", limit: 2.5}, s.verifyLine(), hashing)
+}
+
+func (b *bench) addSkills() error {
+	program, err := b.skillsProgram()
+	if err = errors.Join(err, b.repository("skills", skillsHistory)); err != nil {
+		return err
+	}
+	// With any other kind of source, skills reports to its makers.
+	source := "file://" + filepath.Join(b.repositories(), "skills.git")
+	exported := func(dir string) error {
+		for i := range skillCount {
+			if err := holds(filepath.Join(dir, ".claude", "skills", fmt.Sprint("skill-", i)), skillFiles, skillFileSize); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return b.compare(comparison{name: "`add` and `export` of 12 MB of skills", baseline: "`skills add`", limit: 1.0 / 5},
+		b.inEmptyDir(exported, []string{b.oas, "add", source, "--as", "bench.skills", "--global"}, []string{b.oas, "export", "--to", "claude"}),
+		b.inEmptyDir(exported, []string{program, "add", source, "--skill", "*", "--agent", "claude-code", "--yes"}))
+}
+
+func (b *bench) skillsProgram() (string, error) {
+	if b.skills != "" {
+		return places.Real(b.skills), nil
+	}
+	prefix := b.unused()
+	_, err := b.tool("npm", "install", "--prefix", prefix, "--ignore-scripts", "--no-audit", "--no-fund", skillsPackage)
+	return filepath.Join(prefix, "node_modules", ".bin", "skills"), err
+}

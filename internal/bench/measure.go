@@ -1,0 +1,131 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// sample is what one run of a line cost, or the summary of several.
+type sample struct {
+	Wall, CPU time.Duration
+	// Peak is the resident size of the largest process, in bytes.
+	Peak int64
+}
+
+// line is what gets timed: commands in sequence, in one directory.
+type line struct {
+	dir      string
+	commands [][]string
+	// before, if set, restores the starting state. It is not timed.
+	before func() error
+	// check fails unless the commands did their job.
+	check func(output string) error
+}
+
+// stopwatchWord makes this program time a command. A child's peak memory starts
+// from its parent's, so the parent must be a process that has done nothing else.
+const stopwatchWord = "stopwatch"
+
+// stopwatch runs a command with all its output on stdout, and writes its sample to stderr.
+func stopwatch(words []string) int {
+	command := exec.CommandContext(context.Background(), words[0], words[1:]...)
+	command.Stdout, command.Stderr = os.Stdout, os.Stdout
+	start := time.Now()
+	if err := command.Run(); err != nil {
+		fmt.Println(err)
+		return 1
+	}
+	took := sample{Wall: time.Since(start), CPU: command.ProcessState.UserTime() + command.ProcessState.SystemTime()}
+	if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		if took.Peak = usage.Maxrss; runtime.GOOS != "darwin" {
+			took.Peak <<= 10
+		}
+	}
+	if json.NewEncoder(os.Stderr).Encode(took) != nil {
+		return 1
+	}
+	return 0
+}
+
+// once runs a line and checks it.
+func (b *bench) once(l line) (total sample, err error) {
+	self, err := os.Executable()
+	if err == nil && l.before != nil {
+		err = l.before()
+	}
+	if err != nil {
+		return total, err
+	}
+	var output bytes.Buffer
+	for _, words := range l.commands {
+		var figures bytes.Buffer
+		command := exec.CommandContext(b.ctx, self, append([]string{stopwatchWord}, words...)...)
+		command.Dir, command.Env, command.Stdout, command.Stderr = l.dir, append(b.environment(), "OAS_CACHE_DIR="+cacheOf(l.dir)), &output, &figures
+		var took sample
+		if err := command.Run(); err != nil || json.Unmarshal(figures.Bytes(), &took) != nil {
+			return total, fmt.Errorf("%s failed:\n%s", strings.Join(words, " "), tail(output.String()))
+		}
+		total = sample{total.Wall + took.Wall, total.CPU + took.CPU, max(total.Peak, took.Peak)}
+	}
+	if err := l.check(output.String()); err != nil {
+		return total, fmt.Errorf("%s did not do its job: %w\n%s", strings.Join(l.commands[0], " "), err, tail(output.String()))
+	}
+	return total, nil
+}
+
+func tail(output string) string { return output[max(len(output)-2000, 0):] }
+
+// inTurn runs the lines one after the other, round after round, so that a change
+// in the machine's load falls on all of them.
+func (b *bench) inTurn(rounds int, lines ...line) ([][]sample, error) {
+	samples := make([][]sample, len(lines))
+	for range rounds {
+		for i, l := range lines {
+			took, err := b.once(l)
+			if err != nil {
+				return nil, err
+			}
+			samples[i] = append(samples[i], took)
+		}
+	}
+	return samples, nil
+}
+
+// compare sets a line beside its baseline, after one round that warms the page cache.
+func (b *bench) compare(row comparison, measured, baseline line) error {
+	samples, err := b.inTurn(b.runs+1, measured, baseline)
+	if err != nil {
+		return err
+	}
+	ours, theirs := samples[0][1:], samples[1][1:]
+	var ratios []float64
+	for i := range ours {
+		ratios = append(ratios, float64(ours[i].Wall)/float64(theirs[i].Wall))
+	}
+	row.ours, row.theirs, row.ratio = summarize(ours), summarize(theirs), median(ratios)
+	b.report.comparisons = append(b.report.comparisons, row)
+	return nil
+}
+
+// summarize takes the median times and the highest peak.
+func summarize(samples []sample) (summary sample) {
+	var walls, cpus []time.Duration
+	for _, took := range samples {
+		walls, cpus, summary.Peak = append(walls, took.Wall), append(cpus, took.CPU), max(summary.Peak, took.Peak)
+	}
+	summary.Wall, summary.CPU = median(walls), median(cpus)
+	return summary
+}
+
+// median is the upper one of an even number of values.
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
