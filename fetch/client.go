@@ -31,7 +31,7 @@ type Options struct {
 	// BeforePrompt is the moment to clear a progress line. Progress then stays
 	// quiet until git is done asking.
 	BeforePrompt func()
-	// Progress hears of each repository that is contacted, from any goroutine.
+	// Progress hears of each remote repository that is contacted, from any goroutine.
 	Progress func(verb, subject string)
 }
 
@@ -101,7 +101,7 @@ func (c *Client) repository(url string) *repository {
 // try calls use with each way to the repository, until one settles the matter.
 func (r *repository) try(ctx context.Context, use func(gitremote.Transport) error) error {
 	transports, err := r.transports()
-	if err == nil && !r.announced.Swap(true) {
+	if err == nil && !r.announced.Swap(true) && !r.client.pool.IsLocal(r.url) {
 		err = r.client.pool.BetweenPrompts(ctx, func() { r.client.progress("Fetching", source.Redact(r.url)) })
 	}
 	if err != nil {

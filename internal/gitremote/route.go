@@ -34,14 +34,15 @@ func (p *Pool) Transports(address string) ([]Transport, error) {
 	return transports, nil
 }
 
+// IsLocal reports whether a repository is on this disk.
+func (p *Pool) IsLocal(address string) bool { return protocolOf(p.config().rewrite(address)) == "file" }
+
 func (p *Pool) inProcess(address, target, protocol string) (transports []Transport) {
 	config := p.config()
 	switch protocol {
 	case "file":
-		if path, isURL := strings.CutPrefix(target, "file://"); isURL {
-			target, _ = url.PathUnescape(path)
-		}
-		return []Transport{p.newLocal(address, target)}
+		path, _ := source.FilePath(target)
+		return []Transport{p.newLocal(address, path)}
 	case "http", "https":
 		parsed, err := url.Parse(strings.TrimRight(target, "/"))
 		if err != nil || config.shapesHTTP(parsed) {

@@ -122,16 +122,25 @@ func (s *site) checkIDFree(found demand) error {
 	return nil
 }
 
-// lockedRoots restates the roots of a version 2 lock as declarations.
+// lockedRoots restates the roots of a lock as declarations.
 func (s *site) lockedRoots() []want {
 	var wants []want
 	for _, id := range s.scope.Rows().Roots() {
-		wants = append(wants, want{id: id, spec: s.specOfRow(id), root: true})
+		wants = append(wants, s.wantOfRow(id))
 	}
 	return wants
 }
 
-// specOfRow is the source that asks for a row as it is locked.
+// wantOfRow asks for a row as it is locked.
+func (s *site) wantOfRow(id string) want {
+	lock := s.scope.Rows()
+	wanted := want{id: id, spec: s.specOfRow(id), root: true, file: s.scope.LockFile(), line: lock.PackageLine(id)}
+	if imported := lock.Packages[id].Import; imported != nil {
+		wanted.skills = imported.Skills
+	}
+	return wanted
+}
+
 func (s *site) specOfRow(id string) source.Spec {
 	row := s.scope.Rows().Packages[id]
 	from, _ := s.lockedOrigin(id, row)
@@ -156,7 +165,7 @@ func (s *site) nearby(from origin) bool {
 func (s *site) respelled() map[string]bool {
 	ids := map[string]bool{}
 	for id, row := range s.scope.Rows().Packages {
-		if from, err := s.lockedOrigin(id, row); err == nil && (s.nearby(from) || from.registry != nil) {
+		if from, err := s.lockedOrigin(id, row); err == nil && s.scope.Rows().Version < 3 && (s.nearby(from) || from.registry != nil) {
 			ids[id] = true
 		}
 	}
@@ -176,7 +185,7 @@ func (p *plan) convert(ctx context.Context, roots []want, respelled map[string]b
 			continue
 		}
 		if old.Packages[id].Integrity != p.lock.Packages[id].Integrity {
-			return p.checkUnmoved(id)
+			return p.checkUnmoved(p.fetched[id])
 		}
 		loaded, err := p.withFiles(ctx, id)
 		if err != nil {

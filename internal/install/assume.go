@@ -2,10 +2,7 @@ package install
 
 import (
 	"context"
-	"errors"
-	"slices"
 
-	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/resolve"
 )
 
@@ -33,24 +30,6 @@ func (p *plan) from(actual *site) *plan {
 	moved.scope, moved.snapshot, moved.offers = actual.scope, actual.snapshot, nil
 	p.site = &moved
 	return p
-}
-
-// planAcquire is planInstall for several sources, and declares them only if one needs it.
-func (s *site) planAcquire(ctx context.Context, specs []source.Spec) (*plan, error) {
-	var wants []want
-	var asked AddRequest
-	for _, spec := range specs {
-		wants, asked.Sources = append(wants, want{spec: spec, root: true}), append(asked.Sources, Addition{Spec: spec})
-	}
-	fromRegistry := slices.ContainsFunc(specs, func(spec source.Spec) bool {
-		return spec.Kind == source.Named && s.registries.Serving(spec.Location) != nil || source.IsRange(spec.Selector)
-	})
-	if !s.declared && !fromRegistry && s.scope.Rows().Version < 3 {
-		if p, err := s.planUndeclared(ctx, wants); !errors.Is(err, errNeedsDeclaring) {
-			return p, err
-		}
-	}
-	return s.planAdd(ctx, asked)
 }
 
 // preview is the snapshot as the commit will leave it, with every locked package in place.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/tree"
 	"github.com/oas/oas/internal/txn"
 )
 
@@ -28,8 +29,14 @@ func (in *Installer) transact(ctx context.Context, dir string, makePlan planner)
 // transactAt is transact with another way to load the scope.
 func (in *Installer) transactAt(ctx context.Context, dir string, load siteLoader, makePlan planner) (*Outcome, error) {
 	p, outcome, err := in.prepare(ctx, dir, load, makePlan)
-	if err != nil || in.DryRun || !outcome.Changed() {
+	if err != nil || !outcome.Changed() {
 		return outcome, err
+	}
+	if in.DryRun {
+		if err := p.buildArtifacts(ctx, outcome, func(string, *tree.Tree) error { return nil }); err != nil {
+			return nil, err
+		}
+		return outcome, nil
 	}
 	var options txn.Options
 	if in.TxnOptions != nil {
@@ -92,7 +99,7 @@ func (p *plan) lockChanges() bool {
 }
 
 func (p *plan) commit(ctx context.Context, tx *txn.Tx, outcome *Outcome) error {
-	if err := p.stageArtifacts(ctx, tx, outcome); err != nil {
+	if err := p.buildArtifacts(ctx, outcome, tx.WriteTree); err != nil {
 		return err
 	}
 	for _, id := range outcome.Dropped {

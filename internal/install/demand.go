@@ -2,10 +2,13 @@ package install
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/limit"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/lockfile"
 )
@@ -101,7 +104,11 @@ func (w want) checkID(found string) error {
 	if w.id == "" || w.id == found {
 		return nil
 	}
-	return fault.New(fault.InvalidSource, "%s holds the package %s, not %s", w.spec, found, w.id).WithFix("name it %s, or correct the source", found)
+	other := fault.New(fault.InvalidSource, "%s holds the package %s, not %s", w.spec, found, w.id)
+	if filepath.Base(w.file) == places.LockFile {
+		return other.WithFix("if it was renamed, oas remove %s, then oas install %s", w.id, shell.Quote(w.spec.String()))
+	}
+	return other.WithFix("name it %s, or correct the source", found)
 }
 
 // lockedFor is the locked row that satisfies a want and is not meant to move.

@@ -58,7 +58,7 @@ func (s *site) lockedFiles(ctx context.Context, id string, row lockfile.Package,
 	}
 	options := importOptions(from, row.Commit, selection{id: id, skills: row.Import.Skills})
 	options.Layout, options.Version = row.Import.Layout, row.Version
-	imported, err := importer.Import(ctx, s.importable(from, row.Commit), options)
+	imported, err := importer.Import(ctx, reader, options)
 	if err != nil {
 		return nil, inPackage(from, err)
 	}

@@ -193,10 +193,13 @@ func (s *site) newestTag(ctx context.Context, id string, from origin) (origin, e
 func (s *site) restorable(ctx context.Context, lock *lockfile.Lock, id string) (*Package, error) {
 	loaded, err := s.locked(ctx, lock, id)
 	if err != nil {
-		// OAS 0.20 has one code for bytes that are not the locked ones, wherever they lie.
 		return nil, mapFaults(err, func(failure *fault.Error) {
+			// OAS 0.20 has one code for bytes that are not the locked ones, wherever they lie.
 			if failure.Code == fault.SourceMismatch {
 				failure.Code = fault.IntegrityDrift
+			}
+			if failure.File == "" {
+				failure.File, failure.Line, failure.Message = s.scope.LockFile(), lock.PackageLine(id), id+": "+failure.Message
 			}
 		})
 	}

@@ -70,7 +70,10 @@ func (o origin) samePlace(other origin) bool {
 }
 
 func canonical(location string) string {
-	return source.Canonical(strings.TrimPrefix(location, "file://"))
+	if path, isLocal := source.FilePath(location); isLocal {
+		location = path
+	}
+	return source.Canonical(location)
 }
 
 // locate interprets a spec whose relative paths start at the scope.
@@ -86,8 +89,22 @@ func (s *site) locate(spec source.Spec) (origin, error) {
 	if spec.Kind == source.Path || source.IsPath(spec.Location) {
 		found.location = places.From(s.scope.Dir, spec.Location)
 		found.spelled.Location = s.spellPath(spec, found.location)
+		return found, checkSpelling(found.spelled)
 	}
 	return found, nil
+}
+
+// checkSpelling refuses a path that would be read back from the lock as another.
+// The user need not have typed it: part may come from the working directory.
+func checkSpelling(spelled source.Spec) error {
+	if spelled.Kind == source.Git {
+		spelled.Selector = "HEAD"
+	}
+	if read, err := source.Parse(spelled.Locked()); err == nil && read == spelled {
+		return nil
+	}
+	return fault.New(fault.InvalidSource, "a lock cannot hold the path %q", spelled.Location).
+		WithFix("rename the directory, or name a repository by a file:// URL, with %%23 for # and %%40 for @")
 }
 
 // spellPath keeps a relative path relative where the lock's version allows it.
@@ -96,7 +113,7 @@ func (s *site) spellPath(spec source.Spec, absolute string) string {
 	case s.declared && spec.IsRelative():
 		return relativeTo(s.scope.Dir, absolute)
 	case spec.Kind == source.Git && !s.declared:
-		return "file://" + absolute
+		return source.FileURL(absolute)
 	}
 	return absolute
 }
@@ -162,6 +179,10 @@ func (s *site) lockedOrigin(id string, row lockfile.Package) (origin, error) {
 	}
 	found, err := locate(spec)
 	found.spelled, found.dir = spec, row.Path
+	if listed := tagVersion(id, found.selector); spec.Selector == "" && listed != "" && listed != row.Version {
+		// The catalog has moved on to another tag, and the row does not record its own.
+		found.selector = ""
+	}
 	if serving := s.registries.Serving(id); serving != nil && canonical(serving.URL) == canonical(found.location) {
 		// The configured URL may carry credentials, which the lock does not.
 		found.registry, found.location = serving, serving.URL

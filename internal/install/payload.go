@@ -32,12 +32,21 @@ type selection struct {
 	skills  []string
 }
 
-// reader gives the files of an origin at one commit.
-func (in *Installer) reader(from origin, commit string) importer.Source {
-	if from.isPath() {
-		return directory{path: from.location}
+// reader gives the files of an origin at one commit. A directory may overlap
+// the scope, and what oas writes there must not become part of it.
+func (s *site) reader(from origin, commit string) importer.Source {
+	if !from.isPath() {
+		return repository{s.Fetch, fetch.Request{URL: from.location, Commit: commit, Ref: from.selector, Dir: from.dir}}
 	}
-	return repository{in.Fetch, fetch.Request{URL: from.location, Commit: commit, Ref: from.selector, Dir: from.dir}}
+	root, hidden := places.Real(from.location), map[string]bool{}
+	if places.Within(root, s.scope.Dir) || places.Within(s.scope.Dir, root) {
+		for _, name := range append(export.Written(s.scope), places.ConfigFile, BackupFile, places.LockFile, places.Capabilities, txn.Dir) {
+			if inside, err := filepath.Rel(root, places.Real(filepath.Join(s.scope.Dir, name))); err == nil {
+				hidden[inside] = true
+			}
+		}
+	}
+	return directory{from.location, hidden}
 }
 
 type repository struct {
@@ -60,21 +69,6 @@ type directory struct {
 	hidden map[string]bool
 }
 
-// importable is reader for a source that is not a package. A directory may
-// overlap the scope, and what oas writes there must not become part of it.
-func (s *site) importable(from origin, commit string) importer.Source {
-	if !from.isPath() {
-		return s.reader(from, commit)
-	}
-	hidden := map[string]bool{}
-	for _, name := range append(export.Written(s.scope), places.ConfigFile, places.LockFile, places.Capabilities, txn.Dir) {
-		if inside, err := filepath.Rel(places.Real(from.location), places.Real(filepath.Join(s.scope.Dir, name))); err == nil {
-			hidden[inside] = true
-		}
-	}
-	return directory{from.location, hidden}
-}
-
 func (d directory) check() error {
 	if places.IsDir(d.path) {
 		return nil
@@ -82,7 +76,7 @@ func (d directory) check() error {
 	return fault.New(fault.InvalidSource, "%s is not a directory", d.path).WithFix("check the path; a repository is named as git:<path> or file://<path>")
 }
 
-// skip leaves out .git, and a scope's own state when the scope lies in the source.
+// skip also leaves out .git, and the store of a source that is itself some scope.
 func (d directory) skip(name string, isDir bool) bool {
 	return d.hidden[name] || tree.SkipGit(name, isDir) || isDir && (name == places.Installed || name == txn.Dir)
 }
@@ -155,10 +149,10 @@ func (s *site) acquire(ctx context.Context, from origin, commit string, take sel
 
 // findPackage settles the origin's directory. Its files are nil if there is no
 // package manifest there, and then nothing else has been downloaded.
-func (in *Installer) findPackage(ctx context.Context, from origin, commit string) (origin, *tree.Tree, error) {
+func (s *site) findPackage(ctx context.Context, from origin, commit string) (origin, *tree.Tree, error) {
 	usual := from
 	if usual.dir = cmp.Or(from.dir, source.DefaultDir); usual.dir == source.DefaultDir {
-		files, err := in.reader(usual, commit).Files(ctx, nil)
+		files, err := s.reader(usual, commit).Files(ctx, nil)
 		if err == nil && !files.Has(manifest.PackageFile) {
 			return usual, nil, nil
 		}
@@ -167,11 +161,11 @@ func (in *Installer) findPackage(ctx context.Context, from origin, commit string
 		}
 		from.dir = "."
 	}
-	paths, err := in.reader(from, commit).Paths(ctx)
+	paths, err := s.reader(from, commit).Paths(ctx)
 	if err != nil || !slices.ContainsFunc(paths, func(found fetch.Path) bool { return found.Name == manifest.PackageFile }) {
 		return from, nil, err
 	}
-	files, err := in.reader(from, commit).Files(ctx, nil)
+	files, err := s.reader(from, commit).Files(ctx, nil)
 	return from, files, err
 }
 
@@ -180,7 +174,7 @@ func (s *site) importSkills(ctx context.Context, from origin, commit string, tak
 		return nil, fault.New(fault.InvalidManifest, "%s has no %s", from, manifest.PackageFile).
 			WithFix("name the package's directory with #<dir>")
 	}
-	imported, err := importer.Import(ctx, s.importable(from, commit), importOptions(from, commit, take))
+	imported, err := importer.Import(ctx, s.reader(from, commit), importOptions(from, commit, take))
 	switch {
 	case err != nil:
 		return nil, inPackage(from, err)
@@ -224,11 +218,11 @@ func (in *Installer) Survey(ctx context.Context, dir string, addition Addition) 
 	if err != nil {
 		return nil, err
 	}
-	from, files, err := in.findPackage(ctx, from, commit)
+	from, files, err := s.findPackage(ctx, from, commit)
 	if err != nil || files != nil {
 		return nil, err
 	}
-	listing, err := importer.Survey(ctx, s.importable(from, commit), importOptions(from, commit, selection{id: addition.ID}))
+	listing, err := importer.Survey(ctx, s.reader(from, commit), importOptions(from, commit, selection{id: addition.ID}))
 	return listing, inPackage(from, err)
 }
 

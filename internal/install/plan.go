@@ -75,9 +75,8 @@ func (s *site) declaredWants() []want {
 // them only if one that others rely on would have to move.
 func (s *site) choose(ctx context.Context, asked request) (*solution, error) {
 	old, m := s.scope.Rows(), s.market(ctx)
-	if len(old.Legacy) > 0 {
-		return nil, fault.New(fault.LegacyLock, "a version 1 lock cannot hold packages").At(s.scope.LockFile(), 0).
-			WithFix("oas migrate --dir %s", shell.Quote(s.scope.Dir))
+	if err := s.checkLockVersion(); err != nil {
+		return nil, err
 	}
 	var kept []string
 	if !s.declared {
@@ -90,6 +89,23 @@ func (s *site) choose(ctx context.Context, asked request) (*solution, error) {
 		}
 	}
 	return newGraph(m, asked.unlocked, true).solve(asked.wants, kept)
+}
+
+// checkLockVersion refuses to carry rows into a version of the lock that cannot hold them.
+func (s *site) checkLockVersion() error {
+	switch {
+	case len(s.scope.Rows().Legacy) > 0:
+		return fault.New(fault.LegacyLock, "a version 1 lock cannot hold packages").At(s.scope.LockFile(), 0).
+			WithFix("oas migrate --dir %s", shell.Quote(s.scope.Dir))
+	case s.lostItsBlock():
+		return s.blockIsGone().Fault
+	}
+	return nil
+}
+
+// lostItsBlock reports whether the lock has rows that a packages block once declared.
+func (s *site) lostItsBlock() bool {
+	return !s.declared && s.scope.Rows().Version == 3 && len(s.scope.Rows().Packages) > 0
 }
 
 // reliedOn reports whether a package that is not itself moving depends on one of ids.

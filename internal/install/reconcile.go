@@ -76,9 +76,17 @@ func (s *site) planReconcile(ctx context.Context) (*plan, error) {
 	var reasons []Shortfall
 	var wants []want
 	var err error
-	if s.declared {
+	switch {
+	case s.declared:
 		reasons = s.undeclaredOrUnlocked()
-	} else if wants, reasons, err = s.acquirable(ctx); err != nil {
+	case !s.lostItsBlock():
+		wants, reasons, err = s.acquirable(ctx)
+	case s.Frozen:
+		err = s.blockIsGone().Fault
+	default:
+		s.warn(s.blockIsGone().Fault)
+	}
+	if err != nil {
 		return nil, err
 	}
 	p := s.unchanged()
@@ -118,7 +126,7 @@ func (in *Installer) Shortfalls(snapshot *resolve.Snapshot) ([]Shortfall, error)
 	shortfalls := unsupplied(snapshot)
 	if s.declared {
 		shortfalls = append(s.undeclaredOrUnlocked(), shortfalls...)
-	} else if s.scope.Rows().Version == 3 && s.scope.ConfigError == nil {
+	} else if s.lostItsBlock() && s.scope.ConfigError == nil {
 		shortfalls = append(shortfalls, s.blockIsGone())
 	}
 	return shortfalls, nil
@@ -126,7 +134,7 @@ func (in *Installer) Shortfalls(snapshot *resolve.Snapshot) ([]Shortfall, error)
 
 func (s *site) blockIsGone() Shortfall {
 	return Shortfall{Fault: fault.New(fault.LockOutdated, "the lock is of version 3, but the config has no packages block").
-		At(s.scope.LockFile(), 0).WithFix("restore the block, or declare the packages again with oas add")}
+		At(s.scope.LockFile(), 0).WithFix("restore the block, or oas add any one of its packages, which declares them all again")}
 }
 
 func (s *site) undeclaredOrUnlocked() []Shortfall {

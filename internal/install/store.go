@@ -15,7 +15,6 @@ import (
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/textfile"
 	"github.com/oas/oas/internal/tree"
-	"github.com/oas/oas/internal/txn"
 	"github.com/oas/oas/lockfile"
 )
 
@@ -119,8 +118,11 @@ func (p *plan) condition(a Artifact) Condition {
 	return Different
 }
 
-// stageArtifacts builds every artifact that is not intact, a package at a time.
-func (p *plan) stageArtifacts(ctx context.Context, tx *txn.Tx, outcome *Outcome) error {
+// stager takes an artifact's files for a path in the scope.
+type stager func(name string, files *tree.Tree) error
+
+// buildArtifacts builds every artifact that is not intact, a package at a time.
+func (p *plan) buildArtifacts(ctx context.Context, outcome *Outcome, stage stager) error {
 	needed := map[string][]*Artifact{}
 	for i := range outcome.Artifacts {
 		if a := &outcome.Artifacts[i]; a.Found != Intact {
@@ -131,7 +133,7 @@ func (p *plan) stageArtifacts(ctx context.Context, tx *txn.Tx, outcome *Outcome)
 	return inParallel(len(ids), func(i int) error {
 		loaded, err := p.withFiles(ctx, ids[i])
 		if err == nil {
-			return p.stagePackage(tx, loaded, needed[ids[i]])
+			return p.stagePackage(stage, loaded, needed[ids[i]])
 		}
 		if !p.salvage || ctx.Err() != nil {
 			return err
@@ -154,7 +156,7 @@ func (p *plan) withFiles(ctx context.Context, id string) (*Package, error) {
 	}
 }
 
-func (p *plan) stagePackage(tx *txn.Tx, loaded *Package, needed []*Artifact) error {
+func (p *plan) stagePackage(stage stager, loaded *Package, needed []*Artifact) error {
 	for _, a := range needed {
 		files := loaded.Capability(a.ID).Files
 		if a.Found == Different && p.scope.Rows().Capabilities[a.ID].SameArtifact(p.lock.Capabilities[a.ID]) {
@@ -163,7 +165,7 @@ func (p *plan) stagePackage(tx *txn.Tx, loaded *Package, needed []*Artifact) err
 				a.Edits, _ = tree.Compare(files, found)
 			}
 		}
-		if err := tx.WriteTree(path.Join(places.Installed, a.ID), files); err != nil {
+		if err := stage(path.Join(places.Installed, a.ID), files); err != nil {
 			return err
 		}
 	}

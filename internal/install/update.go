@@ -166,13 +166,13 @@ func (s *site) updateRequest(asked UpdateRequest) (request, error) {
 // undeclaredWant asks again for what a row came from. A bare commit was locked
 // for want of a ref, and so follows the default branch.
 func (s *site) undeclaredWant(id string) want {
-	spec := s.specOfRow(id)
-	if spec.Kind == source.Git && source.IsCommit(spec.Selector) {
+	wanted := s.wantOfRow(id)
+	if spec := &wanted.spec; spec.Kind == source.Git && source.IsCommit(spec.Selector) {
 		spec.Selector = ""
 	} else if spec.Kind == source.Named && s.registries.Serving(id) != nil {
 		spec.Selector = "^" + spec.Selector
 	}
-	return want{id: id, spec: spec, root: true}
+	return wanted
 }
 
 func (s *site) movedSpec(wanted want, asked UpdateRequest) (source.Spec, error) {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	neturl "net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,6 +23,21 @@ func IsURL(text string) bool {
 		return slices.Contains(schemes, scheme)
 	}
 	return scpLike.MatchString(text)
+}
+
+// FileURL is the URL of a repository's absolute path. Only what a source or git
+// would read as something else is escaped.
+func FileURL(path string) string {
+	return "file://" + strings.NewReplacer("%", "%25", "#", "%23", "?", "%3F", "@", "%40").Replace(path)
+}
+
+// FilePath is the path that a file URL names. As in git, a % that starts no escape is itself.
+func FilePath(fileURL string) (path string, ok bool) {
+	path, ok = strings.CutPrefix(fileURL, "file://")
+	if decoded, err := neturl.PathUnescape(path); ok && err == nil {
+		return decoded, true
+	}
+	return path, ok
 }
 
 // pathStart is where the host part of a URL ends.
