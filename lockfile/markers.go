@@ -58,7 +58,7 @@ func ParseConflict(file string, data []byte) (base, ours, theirs *Lock, err erro
 	}
 	if err != nil {
 		return nil, nil, nil, fault.New(fault.InvalidLock, "a side of the conflict is not a lock: %s", fault.From(err).Message).
-			At(file, textfile.ConflictLine(text)).WithFix(restoreFix)
+			At(file, textfile.ConflictLine(text)).WithFix("git checkout --merge oas-lock.json brings back the whole sides if the merge is not committed yet; otherwise %s", restoreFix)
 	}
 	shareExports(ours, theirs)
 	shareExports(theirs, ours)

@@ -90,6 +90,8 @@ func (s *site) planMerge(ctx context.Context) (*plan, error) {
 	}
 	// The outcome is told from our side, whose artifacts are the ones on disk.
 	p.site, p.merged = s.withLock(sides.Ours), true
+	// Rows from markers are written only if their artifacts can be had.
+	p.salvage = p.salvage && sides.Whole
 	s.Merger.planned.Store(s.scope.Dir, p.lock)
 	return p, nil
 }
@@ -155,8 +157,8 @@ func (s *site) seal(ctx context.Context, merged *lockfile.Merged) error {
 
 func (s *site) decide(ctx context.Context, sides lockgit.Sides, conflict lockfile.Conflict) (lockfile.Side, error) {
 	for _, rule := range []func() lockfile.Side{
-		func() lockfile.Side { return s.Merger.Preferred[conflict.ID] },
 		func() lockfile.Side { return s.sideOfSource(ctx, sides, conflict) },
+		func() lockfile.Side { return s.Merger.Preferred[conflict.ID] },
 		func() lockfile.Side { return s.sideOfConfig(conflict) },
 		func() lockfile.Side { return s.Merger.Preferred[""] },
 	} {
@@ -175,15 +177,20 @@ func (s *site) decide(ctx context.Context, sides lockgit.Sides, conflict lockfil
 	})
 }
 
-// sideOfSource settles sides that pin one package alike and its capabilities
-// otherwise, as markers leave them when git has merged half of an update.
+// sideOfSource rules out a side that no branch ever had, as markers leave one
+// when git has merged half of an update.
 func (s *site) sideOfSource(ctx context.Context, sides lockgit.Sides, conflict lockfile.Conflict) lockfile.Side {
-	if conflict.Pin(lockfile.Ours) != conflict.Pin(lockfile.Theirs) {
+	if sides.Whole || conflict.Ours == nil || conflict.Theirs == nil {
 		return ""
 	}
-	_, oursErr := s.locked(ctx, sides.Ours, conflict.ID)
-	_, theirsErr := s.locked(ctx, sides.Theirs, conflict.ID)
-	return onlySide(oursErr == nil, theirsErr == nil)
+	possible := func(lock *lockfile.Lock) bool {
+		rebuilt, err := s.rebuilt(ctx, lock, conflict.ID)
+		if err != nil {
+			return !fault.Is(err, fault.SourceMismatch)
+		}
+		return !slices.ContainsFunc(rebuilt.Capabilities, func(c Capability) bool { return !c.Row.SameArtifact(lock.Capabilities[c.ID]) })
+	}
+	return onlySide(possible(sides.Ours), possible(sides.Theirs))
 }
 
 func onlySide(ours, theirs bool) lockfile.Side {

@@ -11,22 +11,27 @@ import (
 )
 
 // Sides are the locks of a merge. Base is nil if it is not known.
-type Sides struct{ Base, Ours, Theirs *lockfile.Lock }
+type Sides struct {
+	Base, Ours, Theirs *lockfile.Lock
+	// Whole is false for sides read from markers, in which git may have joined
+	// the lines of two rows into one.
+	Whole bool
+}
 
 // Conflicted finds the sides of a lock with conflict markers. While the merge is
 // under way git's index has them whole; after that only the markers are left.
-func Conflicted(ctx context.Context, file string, data []byte) (sides Sides, err error) {
+func Conflicted(ctx context.Context, file string, data []byte) (Sides, error) {
 	if git.TopLevel(filepath.Dir(file)) != "" {
 		stage := func(number string) *lockfile.Lock {
 			lock, _ := read(ctx, file, ":"+number) // A stage that is absent or broken leaves the markers.
 			return lock
 		}
-		if sides = (Sides{stage("1"), stage("2"), stage("3")}); sides.Ours != nil && sides.Theirs != nil {
+		if sides := (Sides{stage("1"), stage("2"), stage("3"), true}); sides.Ours != nil && sides.Theirs != nil {
 			return sides, nil
 		}
 	}
-	sides.Base, sides.Ours, sides.Theirs, err = lockfile.ParseConflict(file, data)
-	return sides, err
+	base, ours, theirs, err := lockfile.ParseConflict(file, data)
+	return Sides{Base: base, Ours: ours, Theirs: theirs}, err
 }
 
 func read(ctx context.Context, file, revision string) (*lockfile.Lock, error) {
