@@ -96,7 +96,7 @@ func splitHunks(file, text string) (*marked, error) {
 
 // markerOf takes any length from seven up: no line of JSON starts like one.
 func markerOf(line string) byte {
-	if strings.Contains("<|=>", line[:1]) && strings.HasPrefix(line, strings.Repeat(line[:1], 7)) {
+	if strings.ContainsAny(line[:1], "<|=>") && strings.HasPrefix(line, strings.Repeat(line[:1], 7)) {
 		return line[0]
 	}
 	return 0
