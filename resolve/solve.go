@@ -9,7 +9,8 @@ type Requirement = pubgrub.Requirement
 // Release is one Version of a package, with the Needs that are known without
 // fetching it. A version that is not semver matches only an empty range and
 // its own text. Unusable, unless empty, says why the release may not be
-// chosen, even if it is locked; a conflict quotes it.
+// chosen, even if it is locked; a conflict quotes it. Pinned marks one that
+// somebody named outright, such as a git ref.
 type Release = pubgrub.Release
 
 // Catalog is what Solve knows of the world. An error from it stops the solve.
@@ -25,8 +26,9 @@ type Catalog interface {
 
 // Solve chooses a version of every package that the roots lead to. It prefers
 // the locked version, then the newest, and earlier roots to later ones. It
-// takes a pre-release only when a requirement asks for one, or when any
-// version will do and that one is locked or the only one.
+// takes a pre-release only when every requirement on the package admits it: a
+// range by naming a pre-release of that version, and an empty one if the
+// pre-release is locked, pinned or asked for by a root.
 //
 // When there is no solution, the error has the code version-conflict and tells
 // who needs what.

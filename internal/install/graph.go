@@ -232,7 +232,8 @@ func (g *graph) Releases(id string) ([]resolve.Release, error) {
 	}
 	var releases []resolve.Release
 	for _, version := range slices.Sorted(maps.Keys(g.offered[id])) {
-		releases = append(releases, resolve.Release{Version: version, Unusable: g.offered[id][version].unusable})
+		one := g.offered[id][version]
+		releases = append(releases, resolve.Release{Version: version, Unusable: one.unusable, Pinned: one.release == nil})
 	}
 	return releases, nil
 }

@@ -183,9 +183,22 @@ func (s *site) movedSpec(wanted want, asked UpdateRequest) (source.Spec, error) 
 	case selector != "":
 		return wanted.spec.WithSelector(selector)
 	case asked.Latest && followsVersions(wanted):
-		return wanted.spec.WithSelector("*")
+		return wanted.spec.WithSelector(latest(wanted))
 	}
 	return wanted.spec, nil
+}
+
+// latest is the range of every release. A pre-release that was asked for stays
+// in it, or else "latest" could be older than what is locked.
+func latest(wanted want) string {
+	selector := wanted.spec.Selector
+	if !source.IsRange(selector) {
+		selector = ">=" + tagVersion(wanted.id, selector)
+	}
+	if strings.Contains(selector, "-") {
+		return "* || " + selector
+	}
+	return "*"
 }
 
 // followsVersions is false for a branch, a commit or a directory, which have no latest.

@@ -59,7 +59,7 @@ func explain(known *universe, proof *incompatibility) error {
 	headline := "no set of versions meets these requirements"
 	if contested := r.contested(); len(contested) > 0 {
 		headline = "these requirements disagree about " + listed(contested, "and")
-		r.fixes = slices.Insert(r.fixes, 0, r.loosen())
+		r.fixes = slices.Insert(r.fixes, 0, cmp.Or(r.admitPrerelease(contested), r.loosen()))
 	} else if len(r.fixes) == 0 {
 		r.fixes = append(r.fixes, r.loosen())
 	}
@@ -190,6 +190,19 @@ func (r *report) contested() []string {
 		wants[f.target] = append(wants[f.target], f)
 	}
 	return names
+}
+
+// admitPrerelease is the way out when a package needs a pre-release of a
+// contested one, and the scope has not asked for it.
+func (r *report) admitPrerelease(contested []string) string {
+	for _, f := range r.told {
+		pkg := f.target
+		wanted := r.matching(pkg, f.need.Range).and(pkg.usable())
+		if slices.Contains(contested, pkg.name) && !wanted.empty() && !wanted.meets(pkg.welcome) {
+			return fmt.Sprintf("%s needs a pre-release; to accept it, oas add %s@%s", f.by.name, pkg.name, pkg.versions(wanted)[0])
+		}
+	}
+	return ""
 }
 
 // loosen points at the roots whose ranges shut out a release that might help.

@@ -11,16 +11,18 @@ import (
 )
 
 var (
-	randomVersions = []string{"1.0.0", "1.1.0", "2.0.0", "3.0.0"}
+	randomVersions = []string{"1.0.0", "1.1.0", "2.0.0-rc.1", "2.0.0", "3.0.0-rc.1", "3.0.0"}
 	// admits spells out each range, so that the oracle shares no code with the solver.
 	admits = map[string][]string{
-		"":         randomVersions,
-		"^1":       {"1.0.0", "1.1.0"},
-		">=1.1.0":  {"1.1.0", "2.0.0", "3.0.0"},
-		"<3":       {"1.0.0", "1.1.0", "2.0.0"},
-		">=2":      {"2.0.0", "3.0.0"},
-		"^1 || ^3": {"1.0.0", "1.1.0", "3.0.0"},
-		"2.0.0":    {"2.0.0"},
+		"":             {"1.0.0", "1.1.0", "2.0.0", "3.0.0"},
+		">=2.0.0-rc.1": {"2.0.0-rc.1", "2.0.0", "3.0.0"},
+		"3.0.0-rc.1":   {"3.0.0-rc.1"},
+		"^1":           {"1.0.0", "1.1.0"},
+		">=1.1.0":      {"1.1.0", "2.0.0", "3.0.0"},
+		"<3":           {"1.0.0", "1.1.0", "2.0.0"},
+		">=2":          {"2.0.0", "3.0.0"},
+		"^1 || ^3":     {"1.0.0", "1.1.0", "3.0.0"},
+		"2.0.0":        {"2.0.0"},
 	}
 	randomRanges = slices.Sorted(maps.Keys(admits))
 )
@@ -48,23 +50,31 @@ func randomGraph(random *rand.Rand) (*graph, []Requirement) {
 	return g, needs(1 + random.IntN(3))
 }
 
+// meets lets a requirement for any version take a pre-release that a root asks for.
+func meets(roots []Requirement, need Requirement, version string) bool {
+	asks := func(root Requirement) bool {
+		return root.Package == need.Package && slices.Contains(admits[root.Range], version)
+	}
+	return asks(need) || need.Range == "" && slices.ContainsFunc(roots, asks)
+}
+
 // solutions tries every release for each open requirement in turn.
-func (g *graph) solutions(open []Requirement, chosen map[string]string) []map[string]string {
+func (g *graph) solutions(roots, open []Requirement, chosen map[string]string) []map[string]string {
 	if len(open) == 0 {
 		return []map[string]string{maps.Clone(chosen)}
 	}
 	need := open[0]
 	if version, ok := chosen[need.Package]; ok {
-		if !slices.Contains(admits[need.Range], version) {
+		if !meets(roots, need, version) {
 			return nil
 		}
-		return g.solutions(open[1:], chosen)
+		return g.solutions(roots, open[1:], chosen)
 	}
 	var all []map[string]string
 	for _, release := range g.releases[need.Package] {
 		if release.Unusable == "" {
 			chosen[need.Package] = release.Version
-			all = append(all, g.solutions(slices.Concat(open, release.Needs), chosen)...)
+			all = append(all, g.solutions(roots, slices.Concat(open, release.Needs), chosen)...)
 			delete(chosen, need.Package)
 		}
 	}
@@ -77,7 +87,7 @@ func TestAgreesWithBruteForce(t *testing.T) {
 	for seed := range uint64(runs) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		g, roots := randomGraph(random)
-		all := g.solutions(roots, map[string]string{})
+		all := g.solutions(roots, roots, map[string]string{})
 		check := checkConflict
 		if len(all) > 0 {
 			solvable++
@@ -103,7 +113,9 @@ func checkSolution(g *graph, roots []Requirement, all []map[string]string, locke
 		return fmt.Errorf("%v is not a solution", got)
 	}
 	first := roots[0].Package
-	if slices.ContainsFunc(all, func(one map[string]string) bool { return one[first] > got[first] }) {
+	if slices.ContainsFunc(all, func(one map[string]string) bool {
+		return slices.Index(randomVersions, one[first]) > slices.Index(randomVersions, got[first])
+	}) {
 		return fmt.Errorf("%v could have a newer %s", got, first)
 	}
 	if got, err = g.solve(roots, locked); err != nil || !maps.Equal(got, locked) {
@@ -131,10 +143,10 @@ func checkConflict(g *graph, roots []Requirement) error {
 	}
 	for name, releases := range g.releases {
 		for _, release := range releases {
-			told.releases[name] = append(told.releases[name], Release{release.Version, needsOf(name, release.Version), release.Unusable})
+			told.releases[name] = append(told.releases[name], Release{Version: release.Version, Needs: needsOf(name, release.Version), Unusable: release.Unusable})
 		}
 	}
-	if len(told.solutions(needsOf("", ""), map[string]string{})) > 0 {
+	if len(told.solutions(roots, needsOf("", ""), map[string]string{})) > 0 {
 		return fmt.Errorf("the explanation leaves something out: %w", err)
 	}
 	return nil

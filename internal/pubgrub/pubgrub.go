@@ -7,8 +7,6 @@
 package pubgrub
 
 import (
-	"slices"
-
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/source"
 )
@@ -16,8 +14,8 @@ import (
 // Requirement asks for a package.
 type Requirement struct {
 	Package string
-	// Range is empty for any version, a range that starts with one of
-	// ^ ~ > < = *, or an exact version.
+	// Range is a range that starts with one of ^ ~ > < = *, an exact version, or
+	// empty for any but a pre-release that is not locked, pinned or asked for by a root.
 	Range string
 }
 
@@ -31,6 +29,9 @@ type Release struct {
 	// Unusable, unless empty, says why the release may not be chosen, even if
 	// it is locked: "yanked", "needs OAS >=0.21.0".
 	Unusable string
+	// Pinned marks a release that somebody named outright, such as a git ref.
+	// An empty Range matches it even if it is a pre-release.
+	Pinned bool
 }
 
 // Catalog is what the solver knows of the world. An error stops the solve.
@@ -53,52 +54,9 @@ func Solve(catalog Catalog, roots []Requirement, locked map[string]string) (map[
 				WithFix("write a range such as ^1.2, ~1.2.3 or \">=1.2, <2\"")
 		}
 	}
-	chosen, conflict, err := newSolver(known, false).solve()
-	if err != nil {
-		return nil, err
+	chosen, conflict, err := newSolver(known).solve()
+	if err == nil && conflict != nil {
+		err = explain(known, conflict)
 	}
-	if conflict == nil {
-		return versionsOf(chosen), nil
-	}
-	// A requirement for any version should not veto a pre-release that another
-	// package asks for, but who asks is known only once there is a solution.
-	if known.withheld {
-		chosen, again, err := newSolver(known, true).solve()
-		if err != nil {
-			return nil, err
-		}
-		if again == nil && known.askedFor(chosen) {
-			return versionsOf(chosen), nil
-		}
-	}
-	return nil, explain(known, conflict)
-}
-
-// choice maps packages to indexes in their lists of releases.
-type choice map[*listing]int
-
-func versionsOf(chosen choice) map[string]string {
-	versions := make(map[string]string, len(chosen))
-	for pkg, index := range chosen {
-		versions[pkg.name] = pkg.releases[index].Version
-	}
-	return versions
-}
-
-// askedFor reports whether each chosen pre-release is welcome to begin with,
-// or is asked for by a chosen release.
-func (u *universe) askedFor(chosen choice) bool {
-	asking := map[string][]string{}
-	for pkg, index := range chosen {
-		for _, need := range pkg.releases[index].Needs {
-			asking[need.Package] = append(asking[need.Package], need.Range)
-		}
-	}
-	for pkg, index := range chosen {
-		asks := func(selector string) bool { return u.matching(pkg, selector).has(index) }
-		if !pkg.welcome.has(index) && !slices.ContainsFunc(asking[pkg.name], asks) {
-			return false
-		}
-	}
-	return true
+	return chosen, err
 }

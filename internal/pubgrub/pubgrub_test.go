@@ -67,14 +67,15 @@ func pins(text string) map[string]string {
 	return all
 }
 
-// parseGraph reads releases such as "a@1.0.0 b@^1 c; a@2.0.0 !yanked".
+// parseGraph reads releases such as "a@1.0.0 b@^1 c; a@2.0.0 !yanked". Those of
+// the package "pin" are pinned.
 func parseGraph(text string) *graph {
 	g := &graph{releases: map[string][]Release{}}
 	for line := range strings.SplitSeq(text, ";") {
 		line, unusable, _ := strings.Cut(line, "!")
 		words := requirements(line)
 		name := words[0].Package
-		g.releases[name] = append(g.releases[name], Release{words[0].Range, words[1:], unusable})
+		g.releases[name] = append(g.releases[name], Release{Version: words[0].Range, Needs: words[1:], Unusable: unusable, Pinned: name == "pin"})
 	}
 	return g
 }
@@ -92,9 +93,10 @@ func TestChoices(t *testing.T) {
 		{"not semver", "a@nightly b@1.10; b@1.10", "a", "", "a@nightly b@1.10"},
 		{"pre-release unasked", "a@1.0.0; a@1.1.0-rc.1", "a a@^1", "", "a@1.0.0"},
 		{"pre-release asked", "a@1.0.0; a@1.1.0-rc.1; b@1.0.0 a", "b a@^1.1.0-rc", "", "a@1.1.0-rc.1 b@1.0.0"},
-		{"pre-release asked by a package", "a@1.0.0; a@1.1.0-rc.1; b@1.0.0 a@1.1.0-rc.1", "a b", "", "a@1.1.0-rc.1 b@1.0.0"},
+		{"pre-release asked by a package", "a@1.0.0; a@1.1.0-rc.1; b@1.0.0 a@1.1.0-rc.1", "b", "", "a@1.1.0-rc.1 b@1.0.0"},
 		{"pre-release locked", "a@1.0.0; a@1.1.0-rc.1", "a", "a@1.1.0-rc.1", "a@1.1.0-rc.1"},
-		{"pre-release pinned", "a@1.1.0-rc.1", "a", "", "a@1.1.0-rc.1"},
+		{"pre-release pinned", "pin@1.1.0-rc.1", "pin", "", "pin@1.1.0-rc.1"},
+		{"pre-release of a later version", "a@1.0.0-rc.1; a@1.0.0; a@1.1.0-beta", "a@^1.0.0-rc.1", "", "a@1.0.0"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			got, err := parseGraph(test.graph).solve(requirements(test.roots), pins(test.locked))
@@ -127,6 +129,11 @@ no set of versions meets these requirements:
 no set of versions meets these requirements:
   this scope needs a ^2
     but a 2.1.0 cannot be used (needs OAS >=0.21.0), and a 2.0.0 cannot be used (yanked)`, "oas add a@1.0.0"},
+		{"pre-release that only a package wants", "a@1.0.0; a@1.1.0-rc.1; b@1.0.0 a@1.1.0-rc.1", "a b", `
+these requirements disagree about a:
+  this scope needs a
+  this scope needs b
+    b 1.0.0 needs a 1.1.0-rc.1`, "to accept it, oas add a@1.1.0-rc.1"},
 		{"only pre-releases", "a@1.0.0-rc.1; a@1.0.0-rc.2", "a", `
 no set of versions meets these requirements:
   this scope needs a

@@ -30,9 +30,7 @@ type assignment struct {
 
 type solver struct {
 	*universe
-	// lenient lets an empty range match every pre-release.
-	lenient bool
-	byName  map[string]*variable
+	byName map[string]*variable
 	// variables are in the order they were first needed, roots first.
 	variables []*variable
 	trail     []assignment
@@ -40,12 +38,12 @@ type solver struct {
 	level int
 }
 
-func newSolver(known *universe, lenient bool) *solver {
-	return &solver{universe: known, lenient: lenient, byName: map[string]*variable{}}
+func newSolver(known *universe) *solver {
+	return &solver{universe: known, byName: map[string]*variable{}}
 }
 
-// solve returns a choice, or else the incompatibility that rules out all.
-func (s *solver) solve() (choice, *incompatibility, error) {
+// solve returns each package's version, or else the incompatibility that rules out all.
+func (s *solver) solve() (map[string]string, *incompatibility, error) {
 	for _, root := range s.roots {
 		rule, err := s.require(nil, nil, root)
 		if err != nil {
@@ -79,11 +77,11 @@ func (s *solver) solve() (choice, *incompatibility, error) {
 	}
 }
 
-func (s *solver) choice() choice {
-	chosen := choice{}
+func (s *solver) choice() map[string]string {
+	chosen := map[string]string{}
 	for _, pkg := range s.variables {
 		if pkg.decided >= 0 {
-			chosen[pkg.listing] = pkg.decided
+			chosen[pkg.name] = pkg.releases[pkg.decided].Version
 		}
 	}
 	return chosen
@@ -105,11 +103,7 @@ func (s *solver) next() (*variable, int) {
 	if first == nil {
 		return nil, 0
 	}
-	candidates := first.allowed
-	if candidates.meets(first.welcome) {
-		candidates = candidates.and(first.welcome)
-	}
-	return first, slices.Collect(candidates.members())[0]
+	return first, slices.Collect(first.allowed.members())[0]
 }
 
 func (s *solver) variable(name string) (*variable, error) {
@@ -161,9 +155,6 @@ func (s *solver) require(by *variable, releases set, need Requirement) (*incompa
 		return nil, err
 	}
 	matching := s.matching(target.listing, need.Range)
-	if s.lenient && need.Range == "" {
-		matching = target.published
-	}
 	rule := &incompatibility{fact: &fact{releases: releases, need: need, target: target.listing}}
 	if by != nil {
 		rule.fact.by = by.listing

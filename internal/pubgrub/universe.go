@@ -15,9 +15,7 @@ type universe struct {
 	roots       []Requirement
 	locked      map[string]string
 	listings    map[string]*listing
-	constraints map[string]*semver.Constraints
-	// withheld records that an empty range was denied some pre-release.
-	withheld bool
+	constraints map[string]*source.Range
 }
 
 // listing is a package with its releases, newest first.
@@ -46,7 +44,7 @@ func (r release) prerelease() bool { return r.parsed != nil && r.parsed.Prerelea
 func newUniverse(catalog Catalog, roots []Requirement, locked map[string]string) *universe {
 	return &universe{
 		catalog: catalog, roots: roots, locked: locked,
-		listings: map[string]*listing{}, constraints: map[string]*semver.Constraints{},
+		listings: map[string]*listing{}, constraints: map[string]*source.Range{},
 	}
 }
 
@@ -93,10 +91,11 @@ func (u *universe) listing(name string) (*listing, error) {
 	return pkg, nil
 }
 
-// welcome leaves out the pre-releases, except one that is locked, is the
-// package's only version, or is asked for by a root.
+// welcome leaves out the pre-releases, except one that is locked, pinned or
+// asked for by a root. What another package asks for does not count: the solver
+// would then have to pick that package's versions for the pre-release's sake.
 func (u *universe) welcome(pkg *listing) set {
-	welcome := pkg.where(func(r release) bool { return !r.prerelease() || len(pkg.releases) == 1 })
+	welcome := pkg.where(func(r release) bool { return !r.prerelease() || r.Pinned })
 	if pkg.published.within(welcome) {
 		return welcome
 	}
@@ -146,7 +145,7 @@ func (u *universe) needs(pkg *listing, index int) ([]Requirement, error) {
 }
 
 // constraint is nil for a range that does not parse.
-func (u *universe) constraint(selector string) *semver.Constraints {
+func (u *universe) constraint(selector string) *source.Range {
 	parsed, ok := u.constraints[selector]
 	if !ok {
 		parsed, _ = source.ParseRange(selector)
@@ -157,7 +156,6 @@ func (u *universe) constraint(selector string) *semver.Constraints {
 
 func (u *universe) matching(pkg *listing, selector string) set {
 	if selector == "" {
-		u.withheld = u.withheld || !pkg.published.within(pkg.welcome)
 		return pkg.welcome
 	}
 	found, ok := pkg.matches[selector]
