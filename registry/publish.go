@@ -27,7 +27,10 @@ type PublishOptions struct {
 	// Sign signs the payload's listing. It is given the keys that own the
 	// package's namespace, if any do.
 	Sign func(listing []byte, owners []trust.PublicKey) (*trust.Signature, error)
-	Time time.Time
+	// Probe, if set, fetches a git dependency, given as the manifest spells it. A
+	// repository that is out of reach is a warning; any other failure is final.
+	Probe func(dependency string) error
+	Time  time.Time
 	// DryRun does everything but push.
 	DryRun bool
 }
@@ -70,6 +73,9 @@ func Publish(ctx context.Context, remote Remote, files *tree.Tree, options Publi
 	defer c.remove()
 	p := &publisher{clone: c, options: options, files: files, Publication: Publication{ID: declared.ID, Release: release}}
 	if p.Warnings, err = p.warnings(ctx, declared); err != nil {
+		return nil, err
+	}
+	if err := p.probe(declared); err != nil {
 		return nil, err
 	}
 	if err := c.update(ctx, func() (*change, error) { return p.plan(ctx) }); err != nil {
@@ -206,6 +212,24 @@ func (p *publisher) sign(settings Settings) error {
 	}
 	if err := settings.checkSignature(p.ID, listing, p.Release.Signature); err != nil {
 		return about(p.ID, p.Release, err).WithFix("sign with an owner's key: oas publish --key <file>")
+	}
+	return nil
+}
+
+// probe catches a mistyped ref or directory, which a release would keep for good.
+func (p *publisher) probe(declared *manifest.Package) error {
+	for _, dependency := range declared.Dependencies {
+		if dependency.Spec.Kind != source.Git || p.options.Probe == nil {
+			continue
+		}
+		switch err := p.options.Probe(dependency.Text); {
+		case fault.Is(err, fault.FetchFailed), fault.Is(err, fault.Policy):
+			p.Warnings = append(p.Warnings, fmt.Sprintf("the dependency %s could not be checked: %v", dependency.Spec, err))
+		case err != nil:
+			cause := fault.From(err)
+			return fault.New(cause.Code, "others cannot fetch the dependency %s: %w", dependency.Spec, err).
+				At(declared.File, dependency.Line).WithFix("%s", cmp.Or(cause.Fix, "correct the dependency"))
+		}
 	}
 	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/resolve"
 )
 
 // Signer is someone whose signature is accepted: the holder of a key, or an
@@ -14,6 +16,23 @@ type Signer struct {
 	Key string
 	// Issuer is an OIDC issuer's URL, and Identity a pattern in which * is any text.
 	Issuer, Identity string
+}
+
+// SignersOf lists the signers that a scope demands of a registry. A key file
+// outside that scope is refused unless this machine has accepted the scope.
+func SignersOf(registry *resolve.Registry) ([]Signer, error) {
+	signers := make([]Signer, len(registry.Signers))
+	for i, written := range registry.Signers {
+		signers[i] = Signer{Issuer: written.Issuer, Identity: written.Identity}
+		if written.Key == "" {
+			continue
+		}
+		signers[i].Key = places.From(registry.Scope.Dir, written.Key)
+		if err := registry.Scope.Reach(signers[i].Key); err != nil {
+			return nil, fault.From(err).At(registry.Scope.ConfigFile(), written.Line)
+		}
+	}
+	return signers, nil
 }
 
 func (s Signer) wellFormed() bool {

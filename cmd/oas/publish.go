@@ -123,8 +123,10 @@ func (a *app) pushRelease(ctx context.Context, packed *packedPackage, chosen reg
 	if err != nil {
 		return err
 	}
-	options := registry.PublishOptions{DryRun: flags.dryRun}
-	if options.Sign, err = a.releaseSigner(ctx, flags, chosen, policy); err != nil {
+	// Signers that cannot be read keep this scope from installing, not from publishing.
+	signers, refusal := chosen.signers()
+	options := registry.PublishOptions{DryRun: flags.dryRun, Probe: a.gitDependencyProbe(ctx)}
+	if options.Sign, err = a.releaseSigner(ctx, flags, signers, policy); err != nil {
 		return err
 	}
 	result := publishResult{Registry: source.Redact(chosen.url), Tag: registry.Tag(packed.manifest.ID, packed.manifest.Version), DryRun: flags.dryRun}
@@ -140,15 +142,26 @@ func (a *app) pushRelease(ctx context.Context, packed *packedPackage, chosen reg
 	}
 	result.Commit, result.Existed = document.OrNull(published.Release.Commit), published.Existed
 	result.Signer, result.Warnings = document.OrNull(claimedSigner(published.Release)), published.Warnings
-	if listing, err := packed.Files.Listing(); err == nil {
-		if _, err := (&trust.Policy{TrustedRoot: policy.TrustedRoot}).CheckSignature(listing, published.Release.Signature, chosen.signers); err != nil {
-			result.Warnings = append(result.Warnings, "this scope would refuse the release: "+err.Error())
-		}
+	if listing, err := packed.Files.Listing(); err == nil && refusal == nil {
+		_, refusal = (&trust.Policy{TrustedRoot: policy.TrustedRoot}).CheckSignature(listing, published.Release.Signature, signers)
+	}
+	if refusal != nil {
+		result.Warnings = append(result.Warnings, "this scope would refuse the release: "+refusal.Error())
 	}
 	for _, warning := range result.Warnings {
 		a.term.Warn("%s", warning)
 	}
 	return a.emit(result, func(out *term.Stream) { result.printOutcome(out, chosen.label()) })
+}
+
+func (a *app) gitDependencyProbe(ctx context.Context) func(string) error {
+	return func(dependency string) error {
+		spec, err := source.Parse(dependency)
+		if err == nil {
+			_, err = a.dependencyFetcher(ctx)(manifest.Dependency{Spec: spec})
+		}
+		return err
+	}
 }
 
 func uncommittedPackage(names []string) error {
@@ -163,7 +176,7 @@ func uncommittedPackage(names []string) error {
 type releaseSigner = func(listing []byte, owners []trust.PublicKey) (*trust.Signature, error)
 
 // releaseSigner is nil when the release is to be unsigned.
-func (a *app) releaseSigner(ctx context.Context, flags publishFlags, chosen registryChoice, policy *trust.Policy) (releaseSigner, error) {
+func (a *app) releaseSigner(ctx context.Context, flags publishFlags, candidates []trust.Signer, policy *trust.Policy) (releaseSigner, error) {
 	if flags.key != "" {
 		key, err := trust.ReadSigningKey(typedPath(flags.key), func() ([]byte, error) { return a.keyPassword(ctx, "Password for "+flags.key+":") })
 		return func(listing []byte, _ []trust.PublicKey) (*trust.Signature, error) { return key.Sign(listing) }, err
@@ -171,7 +184,6 @@ func (a *app) releaseSigner(ctx context.Context, flags publishFlags, chosen regi
 	if flags.bundle == "" {
 		return nil, nil
 	}
-	candidates := chosen.signers
 	if flags.publicKey != "" {
 		candidates = []trust.Signer{{Key: typedPath(flags.publicKey)}}
 	}

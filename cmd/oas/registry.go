@@ -122,7 +122,11 @@ func (a *app) verifyRegistry(ctx context.Context, given string, flags *findingFl
 		return err
 	}
 	a.term.Progress("Auditing", chosen.label())
-	report, err := registry.Verify(ctx, a.registryRemote(chosen.url), registry.VerifyOptions{TrustedRoot: policy.TrustedRoot, Signers: chosen.signers})
+	signers, err := chosen.signers()
+	if err != nil {
+		return err
+	}
+	report, err := registry.Verify(ctx, a.registryRemote(chosen.url), registry.VerifyOptions{TrustedRoot: policy.TrustedRoot, Signers: signers})
 	if err != nil {
 		return err
 	}

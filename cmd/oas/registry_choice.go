@@ -18,23 +18,23 @@ import (
 const registryFlagUsage = "the registry's `name`, path or URL (default: the one configured for the package's namespace)"
 
 // registryChoice is the registry that a command works on. One that was given by
-// its location has no name and no signers.
+// its location has no name and no entry in a config.
 type registryChoice struct {
 	name, url string
-	signers   []trust.Signer
+	entry     *resolve.Registry
 }
 
 func (c registryChoice) label() string { return cmp.Or(c.name, shortPath(source.Redact(c.url))) }
 
 func configuredChoice(configured resolve.Registry) registryChoice {
-	choice := registryChoice{name: configured.Name, url: configured.URL}
-	for _, signer := range configured.Signers {
-		if signer.Key != "" {
-			signer.Key = places.From(configured.Scope.Dir, signer.Key)
-		}
-		choice.signers = append(choice.signers, trust.Signer{Key: signer.Key, Issuer: signer.Issuer, Identity: signer.Identity})
+	return registryChoice{configured.Name, configured.URL, &configured}
+}
+
+func (c registryChoice) signers() ([]trust.Signer, error) {
+	if c.entry == nil {
+		return nil, nil
 	}
-	return choice
+	return trust.SignersOf(c.entry)
 }
 
 func (a *app) configuredRegistries(ctx context.Context) (resolve.Registries, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/oas/oas/internal/configedit"
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/trust"
@@ -165,8 +166,11 @@ func newRegistryListCommand(a *app) *cobra.Command {
 			var result registryListResult
 			for _, known := range configured {
 				listed := listedRegistry{Name: known.Name, URL: source.Redact(known.URL), Namespaces: known.Namespaces, File: known.Scope.ConfigFile(), Line: known.Line}
-				for _, signer := range configuredChoice(known).signers {
-					listed.Signers = append(listed.Signers, listedSigner(signer))
+				for _, signer := range known.Signers {
+					if signer.Key != "" {
+						signer.Key = places.From(known.Scope.Dir, signer.Key)
+					}
+					listed.Signers = append(listed.Signers, listedSigner{signer.Key, signer.Issuer, signer.Identity})
 				}
 				result.Registries = append(result.Registries, listed)
 			}

@@ -2,6 +2,8 @@ package configedit
 
 import (
 	"bytes"
+	"maps"
+	"slices"
 
 	"github.com/oas/oas/internal/config"
 	"github.com/oas/oas/internal/fault"
@@ -56,7 +58,7 @@ func registryValue(registry config.Registry) yamledit.Value {
 }
 
 // RemoveRegistry deletes a registry's entry. Unless forced it keeps one that
-// declared packages come from, whose namespace would fall to the catalog.
+// the scope's packages come from, whose namespace would fall to the catalog.
 func (c *Change) RemoveRegistry(name string, force bool) error {
 	block := c.editor.Get(registriesKey)
 	// Removing one is the cure for two that clash, so a clash must not stop it.
@@ -76,6 +78,12 @@ func (c *Change) RemoveRegistry(name string, force bool) error {
 		if !force && found != nil && declared.Spec.Kind == source.Named && configured.Serving(declared.ID) == found {
 			return fault.New("registry-in-use", "%s comes from the registry %s", declared.ID, name).At(c.editor.File(), declared.Line).
 				WithFix("oas remove %s first, or add --force", declared.ID)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.snapshot.Target().Rows().Packages)) {
+		if !force && c.snapshot.Target().Rows().Packages[id].Registry == name {
+			return fault.New("registry-in-use", "the locked package %s comes from the registry %s", id, name).At(c.editor.File(), block.Field(name).Line).
+				WithFix("first remove what needs it (oas why %s), or add --force", id)
 		}
 	}
 	// OAS 0.20 refuses a config that has the block at all.

@@ -25,13 +25,13 @@ func (in *Installer) Locked(ctx context.Context, dir string, lock *lockfile.Lock
 }
 
 // Admit checks a package from Locked against the signers of its registry and of
-// this machine, and against the namespaces that registries claim.
+// this machine, the signer in its row, and the namespaces that registries claim.
 func (in *Installer) Admit(ctx context.Context, dir string, locked *Package) error {
 	s, err := in.lenientSite(dir)
 	if err != nil {
 		return err
 	}
-	return s.admit(ctx, locked)
+	return s.audit(ctx, locked)
 }
 
 // lenientSite serves callers that report a broken config or lock themselves.

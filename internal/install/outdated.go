@@ -8,6 +8,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/oas/oas/internal/document"
+	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/pubgrub"
 )
 
 // Lag is a locked package for which there is something newer.
@@ -37,6 +39,11 @@ func (in *Installer) Outdated(ctx context.Context, dir string) (document.Array[L
 		return nil, err
 	}
 	solved, err := s.choose(ctx, moving)
+	if fault.Is(err, pubgrub.Conflict) {
+		// A yank can leave nothing to move to, which is the more reason to list it.
+		maps.DeleteFunc(moving.unlocked, func(id string, _ bool) bool { return s.market(ctx).isYanked(id) })
+		solved, err = s.choose(ctx, moving)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +63,7 @@ func (m *market) lag(id string, wanted *offer) (Lag, error) {
 	if wanted == nil {
 		wanted = current
 	}
-	lag := Lag{Package: id, Current: current.version, Wanted: wanted.version, Latest: wanted.version}
+	lag := Lag{Package: id, Current: current.version, Wanted: wanted.version, Latest: wanted.version, Yanked: m.isYanked(id)}
 	if wanted.version == current.version && !wanted.locked && wanted.release == nil && (wanted.commit != current.commit || wanted.origin.isPath()) {
 		loaded, err := wanted.load()
 		if err != nil {
@@ -69,12 +76,21 @@ func (m *market) lag(id string, wanted *offer) (Lag, error) {
 	}
 	offers, err := m.list(id, current.origin, selection{})
 	for _, one := range offers {
-		lag.Yanked = lag.Yanked || one.version == current.version && one.release != nil && one.release.Yanked
 		if one.unusable == "" && newerRelease(one.version, lag.Latest) {
 			lag.Latest = one.version
 		}
 	}
 	return lag, err
+}
+
+// isYanked speaks of a package's locked release.
+func (m *market) isYanked(id string) bool {
+	current := m.lockedOffer(id)
+	if current.origin.registry == nil {
+		return false
+	}
+	offers, _ := m.list(id, current.origin, selection{}) // Whoever needs the list reports its failure.
+	return slices.ContainsFunc(offers, func(one *offer) bool { return one.version == current.version && one.release.Yanked })
 }
 
 func newerRelease(candidate, than string) bool {

@@ -1,13 +1,13 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/manifest"
-	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/lockfile"
 	"github.com/oas/oas/registry"
 	"github.com/oas/oas/resolve"
@@ -27,11 +27,11 @@ func (s *site) unusable(id string, release registry.Release) string {
 	isLocked := s.scope.Rows().Packages[id].Commit == release.Commit
 	switch {
 	case release.Yanked:
-		return "was yanked"
+		return "yanked"
 	case !manifest.Compatible(release.Compatibility):
 		return "needs OAS " + release.Compatibility
 	case !isLocked && s.Policy.MinReleaseAge > 0 && time.Since(release.Time) < s.Policy.MinReleaseAge:
-		return "is younger than this machine's min-release-age"
+		return "younger than this machine's min-release-age"
 	}
 	return ""
 }
@@ -61,15 +61,9 @@ func (s *site) acquireRelease(ctx context.Context, id string, from origin, relea
 }
 
 func (s *site) checkSignature(id string, listing []byte, release registry.Release, serving *resolve.Registry) (string, error) {
-	signers := make([]trust.Signer, len(serving.Signers))
-	for i, signer := range serving.Signers {
-		signers[i] = trust.Signer{Issuer: signer.Issuer, Identity: signer.Identity}
-		if signer.Key != "" {
-			signers[i].Key = places.From(serving.Scope.Dir, signer.Key)
-			if err := serving.Scope.Reach(signers[i].Key); err != nil {
-				return "", fault.From(err).At(serving.Scope.ConfigFile(), signer.Line)
-			}
-		}
+	signers, err := trust.SignersOf(serving)
+	if err != nil {
+		return "", err
 	}
 	signer, err := s.Policy.CheckSignature(listing, release.Signature, signers)
 	return signer, about(id+" "+release.Version, err)
@@ -99,13 +93,41 @@ func (s *site) admit(ctx context.Context, p *Package) error {
 		}
 		return s.checkUnsigned(p)
 	}
-	if len(serving.Signers)+len(s.Policy.Signers) == 0 {
+	if !s.demandsSigners(serving) {
 		return nil
 	}
 	releases, err := s.releases(ctx, p.ID, serving)
 	if err != nil {
 		return err
 	}
+	return s.checkLockedSigner(p, releases, false)
+}
+
+func (s *site) demandsSigners(serving *resolve.Registry) bool {
+	return len(serving.Signers)+len(s.Policy.Signers) > 0
+}
+
+// audit is admit, and also holds the row's signer to the index wherever that can
+// be read. An update asks about a new signer only by comparing it with the row.
+func (s *site) audit(ctx context.Context, p *Package) error {
+	serving := p.origin.registry
+	if serving == nil {
+		return s.admit(ctx, p)
+	}
+	releases, err := s.releases(ctx, p.ID, serving)
+	switch {
+	case err == nil:
+		return s.checkLockedSigner(p, releases, true)
+	case s.demandsSigners(serving):
+		return err
+	}
+	return nil
+}
+
+// checkLockedSigner checks the signature of a locked release. With exact, a row
+// may not leave out a signer either.
+func (s *site) checkLockedSigner(p *Package, releases []registry.Release, exact bool) error {
+	serving := p.origin.registry
 	index := slices.IndexFunc(releases, func(release registry.Release) bool { return release.Version == p.Row.Version })
 	if index < 0 {
 		return fault.New(fault.Signature, "registry %s has no release %s of %s, so its signature cannot be checked", serving.Name, p.Row.Version, p.ID).
@@ -116,10 +138,13 @@ func (s *site) admit(ctx context.Context, p *Package) error {
 		return err
 	}
 	signer, err := s.checkSignature(p.ID, listing, releases[index], serving)
-	if err == nil && p.Row.Signer != "" && signer != p.Row.Signer {
-		return fault.New(fault.Signature, "%s is locked as signed by %s, but is signed by %s", p.ID, p.Row.Signer, signer).WithFix("oas update %s", p.ID)
+	// Only a machine with a trusted root, this one or the one that locked it, can name a keyless signer.
+	keyless := releases[index].Signature != nil && releases[index].Signature.Key == ""
+	if err != nil || signer == p.Row.Signer || keyless && signer == "" || p.Row.Signer == "" && (keyless || !exact) {
+		return err
 	}
-	return err
+	return fault.New(fault.Signature, "%s is locked as signed by %s, but is signed by %s", p.ID, cmp.Or(p.Row.Signer, "nobody"), cmp.Or(signer, "nobody")).
+		WithFix("restore the lock from version control; or, if you trust that signer, oas update %s", p.ID)
 }
 
 // checkNamespace keeps a dependency from supplying an id that a registry
