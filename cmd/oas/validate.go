@@ -11,7 +11,6 @@ import (
 	"github.com/oas/oas/internal/finding"
 	"github.com/oas/oas/internal/graph"
 	"github.com/oas/oas/internal/lint"
-	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/term"
 )
 
@@ -68,7 +67,7 @@ func (a *app) validate(ctx context.Context, args []string, flags *findingFlags, 
 	})
 }
 
-// graphPlace is the path operand, from --dir, or else what the target directory is part of.
+// graphPlace is the path operand, or else what the target directory is part of.
 func (a *app) graphPlace(args []string) (graph.Place, error) {
 	dir, err := a.target()
 	switch {
@@ -77,7 +76,7 @@ func (a *app) graphPlace(args []string) (graph.Place, error) {
 	case len(args) == 0:
 		return graph.Nearest(dir)
 	}
-	return graph.Locate(filepath.Clean(places.From(dir, args[0])))
+	return graph.Locate(filepath.Clean(typedPath(args[0])))
 }
 
 func (a *app) graphOptions(ctx context.Context) graph.Options {

@@ -65,12 +65,17 @@ func (b *builder) inspectAgent(source *Source, name string) {
 // homes are where a folder keeps its skills/, tools/ and agents/.
 var homes = []string{".", ".agents", ".claude", ".apm"}
 
-// addFolder reads the skills, tools and agents of a folder that has no manifest.
-func (b *builder) addFolder(source *Source, dir string) {
+// addFolder reads the skills, tools and agents of a folder that has no OAS manifest.
+func (b *builder) addFolder(source *Source) {
 	for _, home := range homes {
-		b.add(source, Skill, path.Join(dir, home, "skills"), groups)
-		b.add(source, Tool, path.Join(dir, home, "tools"), children)
-		b.addAgents(source, path.Join(dir, home, "agents"))
+		b.addHome(source, home)
 	}
-	b.addAgents(source, path.Join(dir, "local-agents"))
+	b.addAgents(source, "local-agents")
+	b.addPlugins(source)
+}
+
+func (b *builder) addHome(source *Source, home string) {
+	b.add(source, Skill, path.Join(home, "skills"), groups)
+	b.add(source, Tool, path.Join(home, "tools"), children)
+	b.addAgents(source, path.Join(home, "agents"))
 }

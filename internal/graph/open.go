@@ -88,7 +88,7 @@ func (o *opener) addPlace(place Place, standing Standing) {
 			o.addPackaged(whole)
 		}
 	case InScope, InFolder:
-		o.addFolder(whole, ".")
+		o.addFolder(whole)
 	case inCollection:
 		if name == "agents" || name == "local-agents" {
 			o.addAgents(whole, ".")
@@ -173,7 +173,7 @@ func (o *opener) scope(dir string) *Graph {
 	// What is installed comes before the folders, where exported copies of it lie.
 	o.addAcquired(snapshot)
 	o.addKernel()
-	o.addFolder(whole, ".")
+	o.addFolder(whole)
 	g := o.linkPackage(o.packageRoot, o.dependencies, o.Fetch)
 	g.Snapshot = snapshot
 	return g

@@ -156,7 +156,7 @@ func (b *builder) addCapability(from *Source) {
 	from = capability.Source
 	if capability.Document == nil {
 		// One run should show the mistakes in the skills too.
-		b.addFolder(from, ".")
+		b.addFolder(from)
 	}
 	for _, dir := range declared(capability.Document, "skills") {
 		b.add(from, Skill, dir, children)

@@ -53,6 +53,9 @@ func Locate(at string) (Place, error) {
 	if !places.IsDir(at) && slices.ContainsFunc(definers, func(name string) bool { return strings.EqualFold(name, filepath.Base(at)) }) {
 		at = filepath.Dir(at)
 	}
+	if strings.HasSuffix(at, "/"+marketplaceFile) || strings.HasSuffix(at, "/"+pluginFile) {
+		at = filepath.Dir(filepath.Dir(at))
+	}
 	if place := placeAt(places.Real(at)); place.Layout != noLayout {
 		return place, nil
 	}
@@ -80,7 +83,7 @@ func holds(dir string, names ...string) bool {
 func isScope(dir string) bool { return holds(dir, places.ConfigFile, places.LockFile, places.Owned) }
 
 func isFolder(dir string) bool {
-	return slices.ContainsFunc(homes, func(home string) bool {
+	return holds(dir, marketplaceFile, pluginFile) || slices.ContainsFunc(homes, func(home string) bool {
 		return slices.ContainsFunc([]string{"skills", "tools", "agents"}, func(name string) bool {
 			return places.IsDir(filepath.Join(dir, home, name))
 		})
@@ -133,6 +136,9 @@ func (p Place) Enclosing() Place {
 				return Place{dir, InScope}
 			}
 			return folder
+		// A plugin's skills may lead to those of another in its marketplace.
+		case holds(dir, marketplaceFile):
+			return Place{dir, InFolder}
 		case folder.Layout == noLayout && liesInCollection(dir, p.Path):
 			folder = Place{dir, InFolder}
 			if slices.Contains(homes, filepath.Base(dir)) {

@@ -36,7 +36,23 @@ func (c *edgeChecker) unresolved(node *graph.Node, edge graph.Edge) {
 			fix("remove it here, and list %s under the agent's skills", node.ID)
 		return
 	}
+	if edge.Via == graph.Tools && isHarnessTool(edge.Name) {
+		c.addf(ruleAllowedTools, node.File, node.Key("tools").Line, "%s lists a harness's own tools under tools, where no harness reads them", node.ID).
+			fix("move them to allowed-tools; tools is for those with a TOOL.md")
+		return
+	}
 	c.dangling(node, edge)
+}
+
+var harnessTools = []string{
+	"Agent", "AskUserQuestion", "Bash", "Edit", "Glob", "Grep", "LS", "MultiEdit", "NotebookEdit",
+	"Read", "Skill", "Task", "TodoWrite", "WebFetch", "WebSearch", "Write",
+}
+
+// isHarnessTool knows what Claude Code supplies, so that an agent will not miss it.
+func isHarnessTool(name string) bool {
+	name, _, _ = strings.Cut(name, "(")
+	return slices.Contains(harnessTools, name) || strings.HasPrefix(name, "mcp__")
 }
 
 func wanted(via graph.Via) string {

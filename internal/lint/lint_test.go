@@ -49,6 +49,19 @@ func metaAgent(meta, text string) files {
 	return files{"agents/x/meta.json": meta, "agents/x/AGENT.md": text}
 }
 
+// marketplace has its plugins on line 2.
+func marketplace(plugins string, set files) files {
+	return all(set, files{".claude-plugin/marketplace.json": `{"name": "m", "plugins":` + "\n[" + plugins + "]}"})
+}
+
+func under(dir string, set files) files {
+	moved := files{}
+	for name, text := range set {
+		moved[dir+"/"+name] = text
+	}
+	return moved
+}
+
 func all(sets ...files) files {
 	merged := files{}
 	for _, set := range sets {
@@ -153,6 +166,21 @@ var ruleCases = []struct {
 	{ruleSimilar, "skills/b/SKILL.md:3", all(described("a", "One two three four."), described("b", "one, two, three, five")), all(described("a", "one two three four"), described("b", "one two five six"))},
 	{ruleAllowedTools, "skills/a/SKILL.md:4", skillAt("a", "allowed-tools: Read, Grep"), skillAt("a", "allowed-tools: Read Bash(cut -d, *)")},
 	{ruleAllowedTools, "skills/a/SKILL.md:4", skillAt("a", "allowed-tools: [Read]"), skillAt("a", "allowed-tools: Read")},
+	{ruleAllowedTools, "skills/a/SKILL.md:4", skillAt("a", "tools: Read, Bash(git push origin:*) mcp__chat__post"), usedTool("kind: cli")},
+	{ruleManifest, ".claude-plugin/marketplace.json:2", marketplace(`{"name": "p", "source": "./gone"}`, nil), marketplace(`{"name": "p", "source": {"source": "github", "repo": "a/b"}}`, skillAt("a"))},
+	{ruleManifest, ".claude-plugin/marketplace.json:2", marketplace(`{"name": "p",}`, skillAt("a")), marketplace(`{"name": "p", "source": "./"}`, skillAt("a"))},
+	{
+		ruleManifest, ".claude-plugin/marketplace.json:2", marketplace(`{"source": "./", "skills": ["./skills/a", "./skills/b"]}`, skillAt("a")),
+		marketplace(`{"source": "./", "skills": ["./skills/a"]}, {"source": "./", "skills": "./skills/b/SKILL.md"}`, all(skillAt("a"), skillAt("b"))),
+	},
+	{
+		ruleDangling, "p/agents/x.md:2", marketplace(`{"source": "./p"}`, under("p", all(skillAt("a"), agent("skills: [a, b]")))),
+		marketplace(`{"source": "./p"}, {"source": "./q"}`, all(under("p", all(skillAt("a"), agent("skills: [a, b]"))), under("q", skillAt("b")))),
+	},
+	{
+		ruleDangling, "more/skills/a/SKILL.md:4", all(under("more", skillAt("a", "tools: [t]")), files{".claude-plugin/plugin.json": `{"skills": "./more/skills"}`}),
+		all(under("more", skillAt("a")), files{".claude-plugin/plugin.json": `{"skills": ["./more/skills/a"]}`}),
+	},
 	{ruleLongSkill, "skills/a/SKILL.md:501", skillWith(strings.Repeat("x\n", 497)), skillWith(strings.Repeat("x\n", 496))},
 	{ruleBrokenLink, "skills/a/SKILL.md:6", skillWith("\nSee [`b`](b.md#top)."), all(skillWith("[b](b%20c.md#top) [s](../b/) [d](<b c.md> \"t\")"), skillAt("b"), files{"skills/a/b c.md": ""})},
 	{ruleBrokenLink, "skills/a/SKILL.md:5", skillWith("[b]: b.md"), skillWith("`[a](x.md)` [u](https://example.com) [h](#h) [t]({dir}/x)\n````\n```\n[a](x.md)\n````\n<!--\n[a](x.md)\n-->")},

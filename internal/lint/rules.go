@@ -143,7 +143,7 @@ var Rules = []finding.Rule{
 	},
 	{
 		ID: ruleAllowedTools, Severity: finding.Warning,
-		Summary: "allowed-tools is a list, or has commas.",
+		Summary: "allowed-tools is a list or has commas, or what belongs there is under tools.",
 		Help:    "The Agent Skills format wants one line, separated by spaces: allowed-tools: Read Bash(git status:*)",
 	},
 	{

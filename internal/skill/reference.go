@@ -1,8 +1,10 @@
 package skill
 
 import (
+	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/oas/oas/internal/document"
 )
@@ -18,7 +20,7 @@ type Reference struct {
 func References(d *document.Decoder, field document.Field) []Reference {
 	var references []Reference
 	if field.Value.Is(document.String) {
-		for name := range strings.FieldsFuncSeq(field.Value.Text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+		for _, name := range splitNames(field.Value.Text) {
 			references = append(references, Reference{name, field.Line})
 		}
 		return references
@@ -32,4 +34,21 @@ func References(d *document.Decoder, field document.Field) []Reference {
 		}
 	}
 	return references
+}
+
+// splitNames keeps a pattern such as Bash(git status:*) in one piece.
+func splitNames(text string) []string {
+	var names []string
+	depth, start := 0, 0
+	for at, r := range text {
+		switch {
+		case r == '(':
+			depth++
+		case r == ')' && depth > 0:
+			depth--
+		case depth == 0 && (r == ',' || unicode.IsSpace(r)):
+			names, start = append(names, text[start:at]), at+utf8.RuneLen(r)
+		}
+	}
+	return slices.DeleteFunc(append(names, text[start:]), func(name string) bool { return name == "" })
 }
