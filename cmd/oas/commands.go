@@ -37,9 +37,11 @@ func register(group *cobra.Group, build func(*app) *cobra.Command) {
 func newRootCommand(a *app) *cobra.Command {
 	var showVersion bool
 	root := &cobra.Command{
-		Use:           "oas",
-		Short:         "A package manager for the skills, instructions, hooks and commands of AI agents",
-		Example:       "  oas init --example demo",
+		Use:   "oas",
+		Short: "A package manager for the skills, instructions, hooks and commands of AI agents",
+		Long: "A package manager for the skills, instructions, hooks and commands of AI agents.\n" +
+			"An active capability adds commands of its own, which run as oas <namespace> <command>.",
+		Example:       "  oas init --example demo\n  oas doctor demo/billing --soul reviewer",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          cobra.ArbitraryArgs,
@@ -60,13 +62,14 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetErr(a.term.Err)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddGroup(groupPackages, groupConfigure, groupInspect, groupTrust, groupAgents, groupAuthor, groupOther)
-	root.SetHelpCommandGroupID(groupOther.ID)
-	root.SetCompletionCommandGroupID(groupOther.ID)
 	for _, registered := range registrations {
 		cmd := registered.build(a)
 		cmd.GroupID = registered.group.ID
 		root.AddCommand(cmd)
 	}
+	root.SetHelpCommand(newHelpCommand(a))
+	root.InitDefaultHelpCmd()
+	a.attachCompletions(root)
 	return root
 }
 
@@ -98,6 +101,10 @@ func unknownCommand(parent *cobra.Command, name string, names ...string) error {
 }
 
 func explainFlagError(cmd *cobra.Command, err error) error {
+	// After a mistyped subcommand, its flags are unknown too, and not the mistake.
+	if cmd.HasSubCommands() && cmd.Flags().NArg() > 0 {
+		return unknownCommand(cmd, cmd.Flags().Arg(0))
+	}
 	code, hint := fault.BadArgs, ""
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string

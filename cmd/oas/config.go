@@ -42,7 +42,7 @@ func (a *app) addTemplateFlags(cmd *cobra.Command, options *configSyncOptions) {
 }
 
 func (a *app) addMergeFlags(cmd *cobra.Command, options *configSyncOptions) {
-	cmd.Flags().StringArrayVar(&options.accept, "accept", nil, "decide a region: `id=local` or id=package")
+	cmd.Flags().StringArrayVar(&options.accept, "accept", nil, "decide a region: `id=local` or id=package; repeatable")
 	cmd.Flags().BoolVar(&options.dryRun, "dry-run", false, "show the change to the config, and write nothing")
 	a.addTemplateFlags(cmd, options)
 }

@@ -28,7 +28,7 @@ func (a *app) execute(ctx context.Context, root *cobra.Command) error {
 }
 
 func isKernelCommand(root *cobra.Command, name string) bool {
-	addedByCobra := []string{"help", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}
+	addedByCobra := []string{cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}
 	return slices.Contains(addedByCobra, name) ||
 		slices.ContainsFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() == name || cmd.HasAlias(name) })
 }

@@ -45,16 +45,14 @@ Harnesses: ` + strings.Join(config.Harnesses, ", "),
 			return a.runExport(cmd.Context(), &flags)
 		},
 	}
-	cmd.Flags().StringSliceVar(&flags.To, "to", nil, "export to these `harnesses`, instead of the configured or already exported ones")
-	cmd.Flags().StringVar(&flags.soul, "soul", "", "export what this `soul` gets")
+	cmd.Flags().StringSliceVar(&flags.To, "to", nil, "export to these `harnesses`, instead of the configured or already exported ones; repeatable")
+	cmd.Flags().StringVar(&flags.soul, "soul", "", "export what the soul of this `name` gets")
 	cmd.Flags().BoolVar(&flags.Force, "force", false, "replace exported files that were edited")
 	cmd.Flags().BoolVar(&flags.Remove, "remove", false, "take the exported files away")
 	cmd.Flags().BoolVar(&flags.check, "check", false, "write nothing, and fail if an exported file is stale or edited")
 	cmd.Flags().BoolVar(&flags.watch, "watch", false, "keep exporting as the sources change")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show what would change, and write nothing")
 	flags.findings.format.addTo(cmd, "how --check prints its findings", "text", "github", "sarif")
-	// Fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions(config.Harnesses, cobra.ShellCompDirectiveNoFileComp))
 	a.addOfflineFlag(cmd)
 	a.addScopeFlags(cmd)
 	return cmd

@@ -55,7 +55,7 @@ func newInstallCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&options.frozen, "frozen", false, "fail if the lock or config would change")
 	cmd.Flags().BoolVar(&options.recursive, "recursive", false, "cover the scopes below this directory too")
-	cmd.Flags().StringArrayVar(&options.prefer, "prefer", nil, "in a lock with conflict markers, take this `side`: [<package>=]ours or theirs")
+	cmd.Flags().StringArrayVar(&options.prefer, "prefer", nil, "in a lock with conflict markers, take this `side`: [<package>=]ours or theirs; repeatable")
 	options.addAcceptSignerFlag(cmd)
 	options.addRequirementFlags(cmd)
 	a.addChangeFlags(cmd, &options.changeFlags)

@@ -20,7 +20,7 @@ type requirementFlags struct {
 }
 
 func (f *requirementFlags) addRequirementFlags(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.acceptedRequirements, "accept-requirement", nil, "install the missing command or <runtime>:<package> with this `key`")
+	cmd.Flags().StringArrayVar(&f.acceptedRequirements, "accept-requirement", nil, "install the missing command or <runtime>:<package> with this `key`; repeatable")
 	cmd.Flags().BoolVar(&f.noRequirements, "no-requirements", false, "install no missing command or runtime package, and do not ask")
 }
 

@@ -32,7 +32,7 @@ func (a *app) addChangeFlags(cmd *cobra.Command, flags *changeFlags) {
 }
 
 func (f *changeFlags) addAcceptSignerFlag(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.acceptSigners, "accept-signer", nil, "let this `package` have another signer than before")
+	cmd.Flags().StringArrayVar(&f.acceptSigners, "accept-signer", nil, "let this `package` have another signer than before; repeatable")
 }
 
 // installer is for commands that only read packages, or that change a scope

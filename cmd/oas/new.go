@@ -47,7 +47,7 @@ func newScaffoldCommand(a *app, kind scaffold.Kind, operand, short, example stri
 			return a.emit(result, func(out *term.Stream) { printScaffolded(out, result) })
 		},
 	}
-	cmd.Flags().StringVar(&request.Description, "description", "", "`text` that says what it does and when to use it")
+	cmd.Flags().StringVar(&request.Description, "description", "", "what it does and when to use it, in a line of `text`")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "show what would be written, and write nothing")
 	a.addScopeFlags(cmd)
 	return cmd

@@ -57,7 +57,7 @@ func newPublishCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&flags.bundle, "bundle", "", "attach the `file` that cosign sign-blob made of oas pack --listing")
 	cmd.Flags().StringVar(&flags.publicKey, "public-key", "", "the public key `file` of a --bundle made with a key that the registry does not list")
 	cmd.Flags().BoolVar(&flags.allowDirty, "allow-dirty", false, "publish uncommitted changes too")
-	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "do everything but push")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "check everything, and push nothing")
 	a.addMirrorVersionFlag(cmd)
 	a.addScopeFlags(cmd)
 	// An unset variable in a script must not turn a signed release into an unsigned one.

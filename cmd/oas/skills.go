@@ -54,7 +54,7 @@ func newSkillsCommand(a *app) *cobra.Command {
 			return a.emit(result, func(out *term.Stream) { printSkillsInEffect(out, result, format.chosen) })
 		},
 	}
-	cmd.Flags().StringVar(&soulName, "soul", "", "list what this `soul` gets")
+	cmd.Flags().StringVar(&soulName, "soul", "", "list what the soul of this `name` gets")
 	format.addTo(cmd, "how to print the list", "text", "markdown", "xml")
 	a.addScopeFlags(cmd)
 	return cmd

@@ -99,7 +99,7 @@ func newUseCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&options.disable, "disable", false, "turn it off for the target")
 	cmd.Flags().BoolVar(&options.replace, "replace", false, "take the layer over from its current provider")
 	cmd.Flags().StringVar(&options.layer, "layer", "", "the `layer` to set to none, or that the capability must fill")
-	cmd.Flags().StringArrayVar(&options.settings, "settings", nil, "one or more `key=value` settings for the target")
+	cmd.Flags().StringArrayVar(&options.settings, "settings", nil, "one or more `key=value` settings for the target; repeatable")
 	// Fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("layer", cobra.FixedCompletions(manifest.Layers, cobra.ShellCompDirectiveNoFileComp))
 	a.addConfigEditFlags(cmd, &options.dryRun)

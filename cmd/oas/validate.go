@@ -38,7 +38,7 @@ func newValidateCommand(a *app) *cobra.Command {
 	}
 	flags.addTo(cmd)
 	cmd.Flags().StringVar(&explain, "explain", "", "describe a `rule`, or list them with \"all\"")
-	cmd.Flags().StringSliceVar(&ignore, "ignore", nil, "leave out the findings of a `rule`; may be repeated")
+	cmd.Flags().StringSliceVar(&ignore, "ignore", nil, "leave out the findings of a `rule`; repeatable")
 	for _, name := range []string{"explain", "ignore"} {
 		// Fails only for a flag that does not exist.
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(lint.RuleIDs(), cobra.ShellCompDirectiveNoFileComp))

@@ -36,7 +36,7 @@ func newYankCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&given, "registry", "", registryFlagUsage)
 	cmd.Flags().BoolVar(&options.Undo, "undo", false, "let the release be chosen again")
-	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "do everything but push")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "check everything, and push nothing")
 	a.addScopeFlags(cmd)
 	return cmd
 }

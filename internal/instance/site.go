@@ -46,6 +46,9 @@ func withTeam(own soul.Root, team *resolve.Team) []soul.Root {
 	return roots
 }
 
+// Instances are those of the site and its team. Unlike Status, it asks neither tmux nor git.
+func (s *Site) Instances() Population { return s.population(s.roots()) }
+
 func (s *Site) population(roots []soul.Root) Population {
 	var all Population
 	for _, root := range roots {
