@@ -1,0 +1,16 @@
+# Save as .pre-commit-config.yaml. These hooks use the oas on the PATH.
+repos:
+  - repo: local
+    hooks:
+      - id: oas-verify
+        name: oas verify
+        language: system
+        entry: oas verify
+        files: (^|/)(oas-config\.yaml|oas-lock\.json|soul\.yaml)$|(^|/)\.agents/
+        pass_filenames: false
+      - id: oas-validate
+        name: oas validate
+        language: system
+        entry: oas validate
+        files: (^|/)(oas\.json|oas-package\.json)$|(^|/)(skills|tools|agents)/
+        pass_filenames: false
