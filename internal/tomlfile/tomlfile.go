@@ -35,15 +35,19 @@ func Decode(name string, data []byte, code fault.Code, value any) (*File, error)
 	if line := textfile.ConflictLine(text); line > 0 {
 		return nil, fault.New(code, "merge conflict marker").At(name, line).WithFix("resolve the conflict")
 	}
-	message, line := explain(err)
+	message, line := explain(err, file.text)
 	return nil, fault.New(code, "%s", message).At(name, line).WithFix("correct that line")
 }
 
 // explain separates the line from the message. The library gives the line of a
 // value of the wrong type only as text.
-func explain(err error) (message string, line int) {
+func explain(err error, text string) (message string, line int) {
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-		return syntax.Message, syntax.Position.Line
+		// The library miscounts when it stumbles on the end of a line.
+		if last := syntax.Position.Start + syntax.Position.Len - 1; last >= 0 && last < len(text) && (text[last] == '\n' || text[last] == '\r') {
+			return syntax.Message, textfile.LineAt([]byte(text), last)
+		}
+		return syntax.Message, max(syntax.Position.Line, 1)
 	}
 	parts := regexp.MustCompile(`^toml: (?:line (\d+) )?\(last key "(.*?)"\): (.*)`).FindStringSubmatch(err.Error())
 	if parts == nil {
