@@ -3,6 +3,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -77,6 +78,17 @@ func Run(ctx context.Context, capability *trust.Cleared, event Event, log io.Wri
 	result := script.result(log)
 	result.Problems = append(problems, result.Problems...)
 	return result, script.explain(err, result.Warning)
+}
+
+// CanRun says why a capability's hook for an event could not even start, such
+// as a missing interpreter. It runs nothing.
+func CanRun(capability *trust.Cleared, event string) error {
+	program := capability.Hook(event)
+	if program == nil {
+		return nil
+	}
+	_, err := commandLine(program, node)
+	return cmp.Or(err, new(job).readTimeout())
 }
 
 // Setup runs a work mode's setup script in a work tree, with env as further

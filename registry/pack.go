@@ -148,8 +148,9 @@ func listWithoutRepository(ctx context.Context, dir string) ([]string, error) {
 }
 
 // gitPaths runs a command that prints NUL-terminated records, and sorts them.
+// A directory that is laid out as a bare repository must not supply git's config.
 func gitPaths(ctx context.Context, dir string, args ...string) ([]string, error) {
-	out, err := git.Runner{Dir: dir, Env: []string{"GIT_OPTIONAL_LOCKS=0"}}.Output(ctx, append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	out, err := git.Runner{Dir: dir, Env: []string{"GIT_OPTIONAL_LOCKS=0"}}.Output(ctx, append([]string{"-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit"}, args...)...)
 	records := strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 	slices.Sort(records)
 	return slices.Compact(records), err

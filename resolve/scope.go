@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/oas/oas/internal/config"
@@ -124,9 +125,12 @@ func (s *Scope) Kind() string {
 func (s *Scope) Accepted() bool { return s.loader.Accepted != nil && s.loader.Accepted(s.Dir) }
 
 // Reach refuses a path that leads outside a scope which is not accepted: the
-// scope's files may come from a stranger.
+// scope's files may come from a stranger. A .git directory counts as outside,
+// since it holds this machine's credentials and hooks.
 func (s *Scope) Reach(path string) error {
-	if target := places.Real(path); !places.Within(s.Dir, target) && !s.Accepted() {
+	target := places.Real(path)
+	inGit := strings.Contains(strings.ToLower(strings.TrimPrefix(target, s.Dir))+"/", "/.git/")
+	if (inGit || !places.Within(s.Dir, target)) && !s.Accepted() {
 		return fault.New(fault.UntrustedScope, "%s lies outside the scope %s, which this machine has not accepted", target, s.Dir).
 			At(path, 0).WithFix("if you trust the scope's files: oas trust --scope --dir %s", shell.Quote(s.Dir))
 	}

@@ -33,8 +33,10 @@ func skillsIn(source, dir string, files tree.Files, declared []string) []Skill {
 }
 
 // Offered lists the capability's skills, before any name is contested.
-func (a *Acquired) Offered() []Skill {
-	skills := skillsIn(a.ID, a.Dir, a.Files, a.Skills)
+func (a *Acquired) Offered() []Skill { return a.skillsAs(a.ID, a.Skills) }
+
+func (a *Acquired) skillsAs(source string, declared []string) []Skill {
+	skills := skillsIn(source, a.Dir, a.Files, declared)
 	for i := range skills {
 		skills[i].Provider = a
 	}
@@ -42,7 +44,7 @@ func (a *Acquired) Offered() []Skill {
 }
 
 func (c *Composition) composeSkills(acquired map[string]*Acquired) {
-	offered := slices.Concat(skillsIn(KernelSource, kernel.Dir(), kernel.Files(), []string{"skills"}), c.soulSkills())
+	offered := slices.Concat(skillsIn(KernelSource, kernel.Dir(), kernel.Files(), []string{"skills"}), c.soulSkills(acquired))
 	for _, capability := range c.Capabilities {
 		offered = append(offered, capability.Offered()...)
 	}
@@ -63,12 +65,16 @@ func (c *Composition) composeSkills(acquired map[string]*Acquired) {
 }
 
 // soulSkills may be links to anywhere in the soul's scope, which is how souls share them.
-func (c *Composition) soulSkills() []Skill {
+// Those of a capability's agent are the capability's files, and need its trust.
+func (c *Composition) soulSkills(acquired map[string]*Acquired) []Skill {
 	if c.Soul == nil || c.Soul.Dir == "" {
 		return nil
 	}
-	var skills []Skill
 	parent := filepath.Join(c.Soul.Dir, "skills")
+	if provider := acquired[c.Soul.Capability]; provider != nil && places.Within(provider.Dir, parent) {
+		return provider.skillsAs(SoulSource, []string{strings.TrimPrefix(parent, provider.Dir+"/")})
+	}
+	var skills []Skill
 	for _, name := range tree.Dir(parent).Children(".") {
 		dir := filepath.Join(parent, name)
 		files := tree.Dir(places.Real(dir))
@@ -89,7 +95,7 @@ func (c *Composition) soulSkills() []Skill {
 func (c *Composition) reachFromSoul(path string) error {
 	home := c.Soul.Dir
 	if c.Soul.Capability == "" {
-		home = filepath.Dir(filepath.Dir(filepath.Dir(home)))
+		home = c.Soul.Scope()
 	}
 	return (&Scope{Dir: places.Real(home), loader: c.Snapshot.Target().loader}).Reach(path)
 }

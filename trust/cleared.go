@@ -106,8 +106,8 @@ func (g *Gate) ClearHashed(hashed *Hashed) (*Cleared, error) {
 
 // ClearRecorded clears the capability that an instance's record names. The
 // record may come from a stranger, so it only selects among what the scope holds
-// today. dir may be empty, since OAS 0.20 recorded none.
-func (g *Gate) ClearRecorded(loader *resolve.Loader, id, scope, dir string) (*Cleared, error) {
+// today.
+func (g *Gate) ClearRecorded(loader *resolve.Loader, id, scope string) (*Cleared, error) {
 	gone := fault.New(fault.UnknownCapability, "%s is no longer in the scope %s", id, scope).
 		WithFix("restore it with oas install --dir %s", shell.Quote(scope))
 	if !filepath.IsAbs(scope) {
@@ -117,7 +117,7 @@ func (g *Gate) ClearRecorded(loader *resolve.Loader, id, scope, dir string) (*Cl
 	snapshot, _ := loader.Load(scope)
 	held, err := snapshot.Target().Acquired()
 	for _, capability := range slices.Backward(held) {
-		if capability.ID == id && (dir == "" || capability.Dir == dir) {
+		if capability.ID == id {
 			return g.Clear(capability)
 		}
 	}

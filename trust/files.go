@@ -154,7 +154,7 @@ func (g *Gate) ClearNearestLauncher(dir string) (string, error) {
 func (g *Gate) ClearSkill(scope, dir string) (*tree.Tree, error) {
 	own, err := HashOwn(dir)
 	if err == nil && len(artifact.ExecutingSkills(own.files)) > 0 {
-		err = g.admit(scope, own, "the executing skill")
+		err = g.admit(g.Keeper(scope, filepath.Dir(dir)), own, "the executing skill")
 	}
 	if err != nil {
 		return nil, err

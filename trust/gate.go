@@ -16,6 +16,7 @@ import (
 
 	"github.com/oas/oas/internal/artifact"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/git"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/resolve"
@@ -94,6 +95,16 @@ func (g *Gate) Acceptance(scope string) Ground {
 		return AsLaptop
 	}
 	return ""
+}
+
+// Keeper is the scope whose acceptance covers a soul's or an instance's path in
+// scope. The laptop's default ends at a git work tree, or a repository that is
+// cloned to ~/agents would be accepted unasked.
+func (g *Gate) Keeper(scope, path string) string {
+	if top := git.TopLevel(path); top != "" && places.Within(scope, top) && g.Acceptance(scope) == AsLaptop {
+		return places.Real(top)
+	}
+	return scope
 }
 
 // Status says whether a capability may run.

@@ -74,17 +74,8 @@ func TestARecordOnlySelects(t *testing.T) {
 	gate, hello := approvedHello(t)
 	scope, elsewhere := hello.Scope.Dir, t.TempDir()
 	wantCode(t, os.CopyFS(elsewhere, os.DirFS(hello.Dir)), "")
-	for _, record := range []struct {
-		scope, dir string
-		want       fault.Code
-	}{
-		{scope, hello.Dir, ""},
-		{scope, "", ""},
-		{scope, elsewhere, fault.UnknownCapability},
-		{elsewhere, hello.Dir, fault.UnknownCapability},
-		{"", hello.Dir, fault.UnknownCapability},
-	} {
-		wantCode(t, failure(gate.ClearRecorded(new(resolve.Loader), hello.ID, record.scope, record.dir)), record.want)
+	for recorded, want := range map[string]fault.Code{scope: "", elsewhere: fault.UnknownCapability, "": fault.UnknownCapability} {
+		wantCode(t, failure(gate.ClearRecorded(new(resolve.Loader), hello.ID, recorded)), want)
 	}
 }
 

@@ -21,7 +21,7 @@ func newCreateCommand(a *app) *cobra.Command {
 		Short: "Create a soul, the durable definition of an agent",
 		Example: `  oas create reviewer --description "Reviews pull requests" --work worktree
   oas create planner --from .claude/agents/planner.md`,
-		Args: operands(1, 1),
+		Args: a.alsoOnStderr(operands(1, 1)),
 		RunE: a.alsoOnStderr(func(cmd *cobra.Command, args []string) (err error) {
 			request.Name = args[0]
 			if err := refuseFlagPairs(cmd, [2]string{"from", "instructions-file"}); err != nil {

@@ -8,11 +8,9 @@ import (
 
 	"github.com/oas/oas/internal/doctor"
 	"github.com/oas/oas/internal/fault"
-	"github.com/oas/oas/internal/instance"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/internal/term"
-	"github.com/oas/oas/resolve"
 )
 
 func init() { register(groupInspect, newDoctorCommand) }
@@ -46,7 +44,7 @@ func newDoctorCommand(a *app) *cobra.Command {
 // runDoctor shows as much as resolves before it fails, since that is when the
 // report is needed most.
 func (a *app) runDoctor(ctx context.Context, soulName string, brief bool) error {
-	composition, unresolved := a.doctorComposition(ctx, soulName)
+	composition, unresolved := a.composition(ctx, soulName)
 	if composition == nil {
 		return a.doctorLoadFailure(unresolved)
 	}
@@ -59,26 +57,6 @@ func (a *app) runDoctor(ctx context.Context, soulName string, brief bool) error 
 		return unresolved
 	}
 	return errors.Join(a.emitBare(report, func(out *term.Stream) { printDoctor(out, report) }), unresolved)
-}
-
-// doctorComposition also knows the agents that spawn finds beyond this root:
-// those of capabilities, and the souls of the team's other repositories.
-func (a *app) doctorComposition(ctx context.Context, soulName string) (*resolve.Composition, error) {
-	composition, err := a.composition(ctx, soulName)
-	if !fault.Is(err, fault.UnknownAgent) {
-		return composition, err
-	}
-	agent, dir, lookupErr := instance.Open(instance.Machine{Loader: a.loader(ctx)}, places.Real(a.dir)).Agent(soulName)
-	if fault.Is(lookupErr, instance.NoDeployment) {
-		return nil, err
-	} else if lookupErr != nil {
-		return nil, lookupErr
-	}
-	snapshot, err := a.loader(ctx).Load(dir)
-	if err != nil {
-		return nil, err
-	}
-	return snapshot.Compose(agent)
 }
 
 type doctorLockFailure struct {

@@ -70,7 +70,7 @@ type initAdoptedResult struct {
 }
 
 func (a *app) emitInitialized(ctx context.Context, done *install.Initialized, options initOptions) error {
-	notices := requirement.Notices(new(requirement.Host).Unmet(ctx, nil, done.Snapshot))
+	notices := requirement.Notices(requirement.HostAt(a.gate(), done.Snapshot.Dir).Unmet(ctx, nil, done.Snapshot))
 	composition, unresolved := done.Snapshot.Compose(nil)
 	for _, problem := range fault.All(errors.Join(unresolved, composition.Complete())) {
 		a.warnOf(problem)

@@ -24,12 +24,6 @@ func (f *requirementFlags) addRequirementFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.noRequirements, "no-requirements", false, "install no missing command or runtime package, and do not ask")
 }
 
-// requirementHost asks the claude that a spawn in dir would launch.
-func (a *app) requirementHost(dir string) *requirement.Host {
-	substitute, _ := a.gate().ClearNearestLauncher(dir) // An untrusted one is not launched either.
-	return &requirement.Host{Claude: substitute}
-}
-
 // settleRequirements adds to a bare install what its scopes need from the machine.
 func (a *app) settleRequirements(ctx context.Context, result *reconcileResult, options installOptions) error {
 	var snapshots []*resolve.Snapshot
@@ -38,7 +32,7 @@ func (a *app) settleRequirements(ctx context.Context, result *reconcileResult, o
 			snapshots = append(snapshots, snapshot)
 		}
 	}
-	host := a.requirementHost(result.Boundary)
+	host := requirement.HostAt(a.gate(), result.Boundary)
 	consent := a.requirementConsent(ctx, options)
 	var keys []string
 	for _, unmet := range host.Unmet(ctx, options.acceptedRequirements, snapshots...) {

@@ -73,7 +73,7 @@ func (a *app) migrateScopes(ctx context.Context, options migrateOptions) error {
 	for _, scope := range dirs {
 		result.add(installer.Migrate(ctx, scope, options.official))
 	}
-	if err := result.addNextSteps(ctx, installer.Loader); err != nil {
+	if err := result.addNextSteps(ctx, installer.Loader, requirement.HostAt(a.gate(), boundary)); err != nil {
 		return err
 	}
 	text := func(out *term.Stream) { a.printMigratedScopes(out, result) }
@@ -135,7 +135,7 @@ func migrationStatus(migration *install.Migration, err error, dryRun bool) strin
 	return pick("blocked", "failed")
 }
 
-func (r *migrateScopesResult) addNextSteps(ctx context.Context, loader *resolve.Loader) error {
+func (r *migrateScopesResult) addNextSteps(ctx context.Context, loader *resolve.Loader, host *requirement.Host) error {
 	var converted []*resolve.Snapshot
 	for _, migration := range r.migrations {
 		if snapshot, err := loader.Load(migration.Scope.Dir); err == nil && migration.Outcome != nil {
@@ -151,7 +151,7 @@ func (r *migrateScopesResult) addNextSteps(ctx context.Context, loader *resolve.
 	for _, waiting := range r.Trust {
 		r.NextCommands = append(r.NextCommands, waiting.Command)
 	}
-	host, withhold := new(requirement.Host), requirement.Consent{Given: func(*requirement.Unmet) (bool, error) { return false, nil }}
+	withhold := requirement.Consent{Given: func(*requirement.Unmet) (bool, error) { return false, nil }}
 	for _, unmet := range host.Unmet(ctx, nil, converted...) {
 		report, err := host.Settle(ctx, unmet, withhold)
 		if err != nil {

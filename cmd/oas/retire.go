@@ -16,7 +16,7 @@ func newRetireCommand(a *app) *cobra.Command {
 		Use:     "retire <instance>",
 		Short:   "End an instance: close its window, run its hooks, remove its work tree and home",
 		Example: "  oas retire reviewer-pr-42 --delete-branch",
-		Args:    operands(1, 1),
+		Args:    a.alsoOnStderr(operands(1, 1)),
 		RunE: a.alsoOnStderr(func(cmd *cobra.Command, args []string) error {
 			request.Name = args[0]
 			site, err := a.site(cmd.Context())
@@ -37,7 +37,7 @@ func newRetireCommand(a *app) *cobra.Command {
 	flags.BoolVar(&request.DeleteBranch, "delete-branch", false, "also delete a worktree instance's branch")
 	flags.BoolVar(&request.KeepDir, "keep-dir", false, "keep the home, less its work tree")
 	flags.BoolVar(&request.Self, "self", false, "confirm that the instance is retiring itself")
-	flags.BoolVar(&request.Force, "force", false, "discard unsaved work, and give up on cleanup that fails")
+	flags.BoolVar(&request.Force, "force", false, "discard unsaved work, and give up on hooks that cannot run and cleanup that fails")
 	flags.BoolVar(&request.DryRun, "dry-run", false, "say what would be removed, and change nothing")
 	a.addScopeFlags(cmd)
 	return cmd

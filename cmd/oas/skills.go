@@ -11,7 +11,6 @@ import (
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/kernel"
 	"github.com/oas/oas/internal/skill"
-	"github.com/oas/oas/internal/soul"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/resolve"
 )
@@ -77,7 +76,7 @@ func (a *app) describeSkills(composition *resolve.Composition) []skillInEffect {
 		if one.Provider != nil {
 			listed.Scope = document.OrNull(one.Provider.Scope.Dir)
 		} else if one.Source == resolve.SoulSource {
-			listed.Scope = document.OrNull(soul.FindRoot(composition.Snapshot.Dir).Scope())
+			listed.Scope = document.OrNull(composition.Soul.Scope())
 		}
 		if err == nil {
 			err = parsed.Problem

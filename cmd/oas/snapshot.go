@@ -5,7 +5,7 @@ import (
 
 	"github.com/oas/oas/internal/artifact"
 	"github.com/oas/oas/internal/fault"
-	"github.com/oas/oas/internal/soul"
+	"github.com/oas/oas/internal/instance"
 	"github.com/oas/oas/internal/txn"
 	"github.com/oas/oas/resolve"
 )
@@ -49,17 +49,22 @@ func (a *app) snapshot(ctx context.Context) (*resolve.Snapshot, error) {
 	return snapshot, err
 }
 
-// composition resolves the target directory for the named soul, or for none.
+// composition resolves the target directory for the named agent, or for none. A
+// soul of another repository in the team resolves there, as its spawn does.
 func (a *app) composition(ctx context.Context, soulName string) (*resolve.Composition, error) {
 	snapshot, err := a.snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var agent *soul.Soul
-	if soulName != "" {
-		if agent, err = soul.FindRoot(snapshot.Dir).Require(soulName); err != nil {
-			return nil, err
-		}
+	if soulName == "" {
+		return snapshot.Compose(nil)
+	}
+	agent, dir, err := instance.FindAgent(snapshot, soulName)
+	if err == nil && dir != snapshot.Dir {
+		snapshot, err = a.loader(ctx).Load(dir)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return snapshot.Compose(agent)
 }

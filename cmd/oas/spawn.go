@@ -26,7 +26,7 @@ func newSpawnCommand(a *app) *cobra.Command {
 		Args: operands(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := options.complete(cmd, args[0]); err != nil {
-				return err
+				return instance.AsSpawnFailure(err)
 			}
 			site, err := a.site(cmd.Context())
 			if err != nil {

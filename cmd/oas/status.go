@@ -19,7 +19,7 @@ func newStatusCommand(a *app) *cobra.Command {
 		Use:     "status",
 		Short:   "List the souls and their instances",
 		Example: "  oas status --team",
-		Args:    operands(0, 0),
+		Args:    a.alsoOnStderr(operands(0, 0)),
 		RunE: a.alsoOnStderr(func(cmd *cobra.Command, _ []string) error {
 			site, err := a.site(cmd.Context())
 			if err != nil {

@@ -66,7 +66,7 @@ func (a *app) printScopeReview(out *term.Stream, snapshot *resolve.Snapshot) {
 		a.term.Warn("%s has no config or lock, and accepting it does not accept the scope above it, %s", scope.Dir, chain[0].Dir)
 	}
 	out.Printf("Accepting %s lets these run without review, now and after any change:\n", term.Bold(scope.Dir))
-	out.Printf("what its lock marks as trusted, its owned capabilities, its setup scripts, and its souls' skills.\n")
+	out.Printf("what its lock marks as trusted, its owned capabilities, its setup scripts, its %s, and its souls' skills.\n", trust.LauncherFile)
 	var rows [][]any
 	held, _ := scope.Acquired()
 	for _, capability := range held {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/instance"
 	"github.com/oas/oas/internal/limit"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/shell"
@@ -103,11 +104,11 @@ func (c *Context) loadDirectory(loader *resolve.Loader, soulName string) error {
 	var agent *soul.Soul
 	if soulName != "" {
 		// The flag also reaches the command, which may mean a soul that is not here.
-		known, err := soul.FindRoot(snapshot.Dir).Find(soulName)
-		if err != nil {
+		if agent, _, err = instance.FindAgent(snapshot, soulName); fault.Is(err, fault.UnknownAgent) {
+			agent = &soul.Soul{Name: soulName}
+		} else if err != nil {
 			return err
 		}
-		agent = &soul.Soul{Name: soulName, Type: cmp.Or(known, &soul.Soul{}).Type}
 	}
 	composition, err := snapshot.Compose(agent)
 	for _, active := range composition.Capabilities {

@@ -127,7 +127,7 @@ func Build(ctx context.Context, composition *resolve.Composition, gate *trust.Ga
 	report.addInstructions(composition)
 	inventory := TakeInventory(snapshot, gate)
 	report.Store = describeStore(snapshot, inventory)
-	report.MissingHostRequirements = new(requirement.Host).Unmet(ctx, nil, snapshot)
+	report.MissingHostRequirements = requirement.HostAt(gate, snapshot.Dir).Unmet(ctx, nil, snapshot)
 	report.MissingNeeds = graph.NeedsOf(composition).Missing()
 	report.addFindings(composition, inventory)
 	report.addAdoptedTemplates(snapshot)

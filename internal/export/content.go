@@ -12,6 +12,7 @@ import (
 	"github.com/oas/oas/internal/artifact"
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/instance"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/secret"
 	"github.com/oas/oas/internal/skill"
@@ -96,10 +97,12 @@ func (p *Plan) compose(snapshot *resolve.Snapshot) (*resolve.Composition, error)
 	var agent *soul.Soul
 	if p.Soul != "" {
 		var err error
-		if agent, err = soul.FindRoot(snapshot.Dir).Require(p.Soul); err != nil {
+		if agent, _, err = instance.FindAgent(snapshot, p.Soul); err != nil {
 			return nil, err
 		}
-		p.Inputs = append(p.Inputs, agent.Dir)
+		if agent.Dir != "" {
+			p.Inputs = append(p.Inputs, agent.Dir)
+		}
 	}
 	composition, err := snapshot.Compose(agent)
 	for _, capability := range composition.Capabilities {
@@ -149,7 +152,7 @@ func (g *gatherer) addSkill(one resolve.Skill, files *tree.Tree, agent *soul.Sou
 		if one.Provider != nil {
 			wanted.clearance = g.clearanceOf(one.Provider)
 		} else {
-			wanted.clearance = g.clearSoulSkill(one, filepath.Dir(filepath.Dir(filepath.Dir(agent.Dir))))
+			wanted.clearance = g.clearSoulSkill(one, agent.Scope())
 		}
 		// What is written must be the very bytes that the gate hashed.
 		var err error

@@ -45,6 +45,17 @@ func Run(ctx context.Context, dir string, args ...string) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
+// InTree is Run at the top of the work tree that holds dir. Started below it, git
+// would take a committed directory that is laid out as a bare repository for the
+// repository, and run what that one's config and hooks name.
+func InTree(ctx context.Context, dir string, args ...string) (string, error) {
+	top := TopLevel(dir)
+	if top == "" {
+		return "", fault.New(Failed, "%s is not in a git repository", dir)
+	}
+	return Run(ctx, top, args...)
+}
+
 // Output runs git and returns what it printed. The error quotes git's own
 // message, without credentials.
 func (r Runner) Output(ctx context.Context, args ...string) ([]byte, error) {

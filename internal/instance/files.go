@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -46,18 +47,20 @@ func (u *undoLog) mkdirAll(dir string) error {
 	return os.MkdirAll(dir, 0o777)
 }
 
-// write replaces a file and remembers what it held.
+// write replaces a file, or a link in its place, and remembers what was there.
 func (u *undoLog) write(file string, data []byte) error {
-	before, err := textfile.Read(file, limit.DocumentBytes)
-	switch {
+	target, notLink := os.Readlink(file)
+	switch before, err := readOwn(file); {
+	case notLink == nil:
+		u.add(func() error { return errors.Join(os.RemoveAll(file), os.Symlink(target, file)) })
 	case textfile.Missing(err):
 		u.add(func() error { return os.RemoveAll(file) })
 	case err != nil:
 		return err
 	default:
-		u.add(func() error { return atomicfile.Write(file, before, 0o666) })
+		u.add(func() error { return writeOwn(file, before) })
 	}
-	return atomicfile.Write(file, data, 0o666)
+	return writeOwn(file, data)
 }
 
 // removeAll also removes read-only directories, such as a build tool's cache.
@@ -76,7 +79,7 @@ func removeAll(dir string) error {
 
 // ReadText reads a task or instructions that the user named.
 func ReadText(file string) (string, error) {
-	data, err := textfile.Read(file, limit.DocumentBytes)
+	data, err := readFileOrPipe(file)
 	if textfile.Missing(err) {
 		return "", fault.New(fault.BadArgs, "there is no such file").At(file, 0).WithFix("check the path")
 	} else if err != nil {
@@ -84,6 +87,23 @@ func ReadText(file string) (string, error) {
 	}
 	text, _, err := textfile.Decode(file, data, fault.BadArgs)
 	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
+}
+
+// readFileOrPipe also reads /dev/stdin and a shell's <(command).
+func readFileOrPipe(file string) ([]byte, error) {
+	if info, err := os.Stat(file); err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
+		return textfile.Read(file, limit.DocumentBytes)
+	}
+	pipe, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer pipe.Close()
+	data, err := io.ReadAll(io.LimitReader(pipe, limit.DocumentBytes.Max()+1))
+	if int64(len(data)) > limit.DocumentBytes.Max() {
+		return nil, limit.DocumentBytes.Exceeded("the text").At(file, 0)
+	}
+	return data, err
 }
 
 // ignoreHomes keeps an agent's homes, and all of a local agent, out of git. The
@@ -97,7 +117,7 @@ func ignoreHomes(ctx context.Context, root soul.Root, name, kind string, shared 
 	if kind == soul.Persistent {
 		pattern, probe = filepath.Base(string(root))+"/*/instances/", filepath.Join(filepath.Base(string(root)), name, instancesDir, name+"-1", taskFile)
 	}
-	if _, err := git.Run(ctx, scope, "check-ignore", "-q", "--no-index", "--", probe); err == nil {
+	if _, err := git.InTree(ctx, scope, "check-ignore", "-q", "--no-index", "--", filepath.Join(scope, probe)); err == nil {
 		return nil
 	}
 	if shared {

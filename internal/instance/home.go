@@ -59,6 +59,7 @@ func (p *spawning) readSkill(skill resolve.Skill) (content *tree.Tree, refusal, 
 	case provider == nil && p.origin.provider == nil:
 		return p.readSoulSkill(skill.Dir)
 	case provider == nil:
+		// The agent comes from a capability that the repository's config does not see.
 		provider, at = p.origin.provider, strings.TrimPrefix(skill.Dir, p.origin.provider.Dir+"/")
 	}
 	answer, err := p.vet(provider)
@@ -72,8 +73,8 @@ func (p *spawning) readSkill(skill resolve.Skill) (content *tree.Tree, refusal, 
 }
 
 func (p *spawning) readSoulSkill(dir string) (content *tree.Tree, refusal, err error) {
-	scope := p.origin.root.Scope()
-	if content, err = portableAt(scope, dir); err != nil || len(artifact.ExecutingSkills(content)) == 0 || p.site.accepted(scope) {
+	scope := p.site.Gate.Keeper(p.origin.root.Scope(), filepath.Dir(dir))
+	if content, err = portableAt(scope, dir); err != nil || len(artifact.ExecutingSkills(content)) == 0 || p.site.Gate.Accepted(scope) {
 		return content, nil, err
 	}
 	content, refusal = p.site.Gate.ClearSkill(scope, dir)

@@ -47,6 +47,7 @@ const (
 	ambiguousInstance fault.Code = "ambiguous-instance"
 	invalidInstance   fault.Code = "invalid-instance"
 	unsavedWork       fault.Code = "unsaved-work"
+	retireHookBlocked fault.Code = "retire-hook-blocked"
 	scaffoldConflict  fault.Code = "scaffold-conflict"
 	noTeam            fault.Code = "no-team"
 )

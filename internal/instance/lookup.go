@@ -2,9 +2,7 @@ package instance
 
 import (
 	"errors"
-	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/oas/oas/internal/agentdef"
 	"github.com/oas/oas/internal/fault"
@@ -21,8 +19,9 @@ type origin struct {
 	soul.Soul
 	// root is where the instance will live.
 	root soul.Root
-	// provider and definition are set for a capability's agent.
-	provider   *resolve.Acquired
+	// provider is set for a capability's agent.
+	provider *resolve.Acquired
+	// definition is set for that, and for another harness's agent file.
 	definition *agentdef.Definition
 	// draft is set for a local soul that this spawn writes first.
 	draft *soul.Draft
@@ -36,9 +35,23 @@ func (o *origin) soulDir() string {
 	return o.Dir
 }
 
-// lookup tries this root's souls, capabilities' agents, the team's souls, and
-// the agent files of other harnesses, in that order.
+// lookup is find for a spawn, which imports another harness's agent file.
 func (s *Site) lookup(name, repo string) (*origin, error) {
+	found, err := s.find(name, repo)
+	switch {
+	case err != nil:
+		return nil, err
+	case found.provider != nil:
+		return found, found.provider.CheckPin()
+	case found.definition != nil:
+		return s.localSoul(name, found.definition, soul.Soul{})
+	}
+	return found, nil
+}
+
+// find tries this root's souls, capabilities' agents, the team's souls, and
+// the agent files of other harnesses, in that order.
+func (s *Site) find(name, repo string) (*origin, error) {
 	if own, err := s.root.Find(name); err != nil {
 		return nil, err
 	} else if own != nil {
@@ -52,7 +65,7 @@ func (s *Site) lookup(name, repo string) (*origin, error) {
 	}
 	if provided != nil {
 		provided.root = s.rootOrNew()
-		return provided, provided.provider.CheckPin()
+		return provided, nil
 	}
 	for _, find := range []func(string) (*origin, error){s.teamSoul, s.harnessAgent} {
 		if found, err := find(name); found != nil || err != nil {
@@ -62,15 +75,23 @@ func (s *Site) lookup(name, repo string) (*origin, error) {
 	if len(s.roots()) == 0 {
 		return nil, errors.Join(s.noDeployment(), providedErr)
 	}
+	return nil, errors.Join(s.unknownAgent(name), providedErr)
+}
+
+func (s *Site) unknownAgent(name string) error {
 	var known []string
+	provided, _ := CapabilityAgents(s.snapshot)
+	for _, agent := range provided {
+		known = append(known, agent.Name)
+	}
 	for _, root := range s.roots() {
 		souls, _ := root.List()
 		for _, other := range souls {
 			known = append(known, other.Name)
 		}
 	}
-	return nil, errors.Join(fault.New(fault.UnknownAgent, "no agent is named %q%s", name, suggest.DidYouMean(name, known)).
-		WithFix("oas status lists the souls; oas create %s makes this one", shell.Quote(name)), providedErr)
+	return fault.New(fault.UnknownAgent, "no agent is named %q%s", name, suggest.DidYouMean(name, known)).
+		WithFix("oas status lists the souls; oas create %s makes this one", shell.Quote(name))
 }
 
 func (s *Site) teamSoul(name string) (*origin, error) {
@@ -90,43 +111,7 @@ func (s *Site) teamSoul(name string) (*origin, error) {
 	return found, nil
 }
 
-// capabilityAgent finds an agent of a capability that a config names, whether or
-// not it is active. The error is about agents that could not be read.
-func capabilityAgent(snapshot *resolve.Snapshot, name string) (*origin, error) {
-	acquired, _ := snapshot.Acquired() // Composing reports what is wrong with these.
-	var problems []error
-	for _, scope := range snapshot.Chain() {
-		for _, entry := range scope.Config.Entries {
-			provider := acquired[entry.ID]
-			if provider == nil {
-				continue
-			}
-			for _, at := range agentdef.Paths(provider.Files, provider.Agents) {
-				definition, err := agentdef.ReadIn(provider.Files, provider.Dir, at)
-				if problems = append(problems, err); err == nil && answersTo(definition, at, name) {
-					return providedBy(provider, definition, name), nil
-				}
-			}
-		}
-	}
-	return nil, errors.Join(problems...)
-}
-
-func providedBy(provider *resolve.Acquired, definition *agentdef.Definition, name string) *origin {
-	found := &origin{Soul: soul.FromDefinition(definition), provider: provider, definition: definition}
-	found.Name, found.Kind, found.Capability = soul.Slug(name), soul.OfCapability, provider.ID
-	if definition.Format != agentdef.Markdown {
-		found.Dir = found.soulDir()
-	}
-	return found
-}
-
-func answersTo(definition *agentdef.Definition, at, name string) bool {
-	slug := soul.Slug(name)
-	return slug != "" && (slug == soul.Slug(definition.Name) || slug == soul.Slug(strings.TrimSuffix(path.Base(at), ".md")))
-}
-
-// harnessAgent imports the nearest agent file of that name as a local soul.
+// harnessAgent is the nearest agent file of that name, as the local soul that it would become.
 func (s *Site) harnessAgent(name string) (*origin, error) {
 	for _, dir := range places.Upwards(s.dir) {
 		files := tree.Dir(dir)
@@ -135,7 +120,9 @@ func (s *Site) harnessAgent(name string) (*origin, error) {
 			if err != nil && answersTo(&agentdef.Definition{}, at, name) {
 				return nil, err
 			} else if err == nil && answersTo(definition, at, name) {
-				return s.localSoul(name, definition, soul.Soul{})
+				found := &origin{Soul: soul.FromDefinition(definition), root: s.rootOrNew(), definition: definition}
+				found.Name, found.Kind = soul.Slug(name), soul.Local
+				return found, nil
 			}
 		}
 	}

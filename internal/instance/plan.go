@@ -96,14 +96,14 @@ func (p *spawning) findWork(ctx context.Context) error {
 		}
 	}
 	if p.branch = git.HeadBranch(p.workTarget); p.branch == "" {
-		p.branch, _ = git.Run(ctx, p.workTarget, "rev-parse", "--abbrev-ref", "HEAD") // A plain directory has none.
+		p.branch, _ = git.InTree(ctx, p.workTarget, "rev-parse", "--abbrev-ref", "HEAD") // A plain directory has none.
 	}
 	return nil
 }
 
 func (p *spawning) planWorktree(ctx context.Context) (err error) {
 	repo := repository(git.CommonDir(p.repo))
-	if _, err := git.Run(ctx, p.repo, "rev-parse", "--verify", "HEAD^{commit}"); err != nil {
+	if _, err := git.InTree(ctx, p.repo, "rev-parse", "--verify", "HEAD^{commit}"); err != nil {
 		return fault.New(SpawnFailed, "%s has no commit for a work tree to start from: %w", p.repo, err).WithFix("make a commit, or use --work checkout")
 	}
 	if p.branches, err = repo.branches(ctx); err != nil || p.Branch == "" {

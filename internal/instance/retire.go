@@ -78,6 +78,11 @@ func (s *Site) Retire(ctx context.Context, request RetireRequest) (*Retired, err
 	if err := r.checkWork(ctx); err != nil {
 		return nil, err
 	}
+	if r.needsHooks() {
+		if err := s.checkRetireHooks(ctx, target); err != nil {
+			return nil, err
+		}
+	}
 	r.warnOfGuests()
 	if request.DryRun {
 		r.result.WorktreeRemoved, r.result.BranchDeleted, r.result.RemovedDir = r.held.tree != nil, r.asked.DeleteBranch && r.held.branch != "", !r.asked.KeepDir
@@ -137,6 +142,12 @@ func (r *retiring) checkWork(ctx context.Context) error {
 	return r.checkSaved(ctx, r.held, r.asked.DeleteBranch)
 }
 
+// needsHooks is true if the home goes unforced, and with it whatever a hook that
+// cannot start would have saved. A quarantined home stays by its own rules.
+func (r *retiring) needsHooks() bool {
+	return !r.asked.Force && !r.asked.KeepDir && !r.Quarantined()
+}
+
 func (r *retiring) warnOfGuests() {
 	for _, other := range r.everyone {
 		if r.held.tree != nil && other != r.Instance && other.Mode() == modeAttached && places.Within(r.work(), places.Real(other.work())) {
@@ -145,29 +156,47 @@ func (r *retiring) warnOfGuests() {
 	}
 }
 
-func (r *retiring) run(ctx context.Context) error {
+// closeWindows stops the agent, and returns the windows that must outlive this command.
+func (r *retiring) closeWindows(ctx context.Context) (left []tmux.Window, err error) {
 	all, err := tmux.Windows(ctx)
 	if err != nil && !r.asked.Force {
-		return err
+		return nil, err
 	}
 	windows := r.Windows(all)
-	if !r.asked.Self && len(windows) > 0 {
-		for _, window := range windows {
-			if err := window.Kill(ctx); err != nil {
-				return err
-			}
+	if r.asked.Self || len(windows) == 0 {
+		return windows, nil
+	}
+	for _, window := range windows {
+		if spared, err := window.KillAroundCaller(ctx); err != nil {
+			return nil, err
+		} else if spared {
+			left = append(left, window)
 		}
-		// The agent was at work until now.
-		if err := r.checkWork(ctx); err != nil {
-			return err
-		}
+	}
+	// The agent was at work until now.
+	return left, r.checkWork(ctx)
+}
+
+func (r *retiring) run(ctx context.Context) error {
+	windows, err := r.closeWindows(ctx)
+	if err != nil {
+		return err
 	}
 	ran := r.site.runRetireHooks(ctx, r.Instance)
 	r.result.CapabilityMeta, r.result.Warnings = ran.meta, append(r.result.Warnings, ran.warned...)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err := r.dismantle(context.WithoutCancel(ctx), ran.owed); err != nil || !r.asked.Self {
+	if ran.blocked != nil && r.needsHooks() {
+		return ran.blocked
+	}
+	// A hook may have written in the work tree, or committed to the branch.
+	if len(r.dueHooks()) > 0 {
+		if err := r.checkWork(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.dismantle(context.WithoutCancel(ctx), ran.owed); err != nil {
 		return err
 	}
 	for _, window := range windows {

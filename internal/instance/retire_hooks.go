@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,28 +24,61 @@ type retireRun struct {
 	owed   debt
 	meta   *document.Node
 	warned warnings
+	// blocked is why the first hook that could not start did not.
+	blocked error
 }
 
-// runRetireHooks runs, last first, the hooks of the capabilities that the home
-// records: all of them, or in quarantine those still owed. The record only
+// dueHooks are, last first, the entries of the capabilities that the home records:
+// all that had a retire hook, or in quarantine those still owed. The record only
 // selects. What runs is the script that the capability declares today.
-func (s *Site) runRetireHooks(ctx context.Context, i *Instance) retireRun {
-	var run retireRun
+func (i *Instance) dueHooks() []*document.Node {
+	var due []*document.Node
 	pending := i.debt()
-	seen := map[string]bool{}
 	for _, entry := range slices.Backward(itemsOf(i.facts().Get("capabilityRuntime"))) {
 		id := textOf(entry.Get("id"))
 		wanted := entry.Get("hooks").Get(hooks.Retire) != nil
 		if pending.usable {
 			wanted = slices.Contains(pending.Hooks, id)
 		}
-		if wanted && !seen[id] && ctx.Err() == nil {
-			seen[id] = true
+		if wanted && !hasEntry(due, id) {
+			due = append(due, entry)
+		}
+	}
+	return due
+}
+
+func hasEntry(entries []*document.Node, id string) bool {
+	return slices.ContainsFunc(entries, func(entry *document.Node) bool { return textOf(entry.Get("id")) == id })
+}
+
+// checkRetireHooks fails for each hook that is due and could not start.
+func (s *Site) checkRetireHooks(ctx context.Context, i *Instance) error {
+	var problems []error
+	for _, entry := range i.dueHooks() {
+		if _, err := s.clearRecorded(ctx, i, entry); err != nil {
+			problems = append(problems, i.hookBlocked(textOf(entry.Get("id")), err))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (i *Instance) hookBlocked(id string, err error) error {
+	cause := fault.From(err)
+	return fault.New(retireHookBlocked, "%s was not retired: the retire hook of %s may need its home, and cannot run: %s", i.Name, id, cause.Message).
+		At(cause.File, cause.Line).WithDetails(map[string]fault.Code{"cause": cause.Code}).
+		WithFix("%s; or retire without the hook: --keep-dir keeps the home, --force discards it", cmp.Or(cause.Fix, "remove the cause"))
+}
+
+func (s *Site) runRetireHooks(ctx context.Context, i *Instance) retireRun {
+	var run retireRun
+	due := i.dueHooks()
+	for _, entry := range due {
+		if ctx.Err() == nil {
 			s.runRetireHook(ctx, i, entry, &run)
 		}
 	}
-	for _, id := range pending.Hooks {
-		if !seen[id] {
+	for _, id := range i.debt().Hooks {
+		if !hasEntry(due, id) {
 			run.owed.addHook(id, "the marker does not say how to run the retire hook of "+id)
 		}
 	}
@@ -56,6 +90,7 @@ func (s *Site) runRetireHook(ctx context.Context, i *Instance, entry *document.N
 	cleared, err := s.clearRecorded(ctx, i, entry)
 	if err != nil {
 		run.owed.addHook(id, "the retire hook of "+id+" did not run: "+withFix(err))
+		run.blocked = cmp.Or(run.blocked, i.hookBlocked(id, err))
 		return
 	}
 	if cleared.Hook(hooks.Retire) == nil {
@@ -102,9 +137,9 @@ func (s *Site) snapshotOf(i *Instance) *resolve.Snapshot {
 }
 
 func (s *Site) clearRecorded(ctx context.Context, i *Instance, entry *document.Node) (*trust.Cleared, error) {
-	if !s.madeHere(ctx, i) && !s.accepted(i.Root.Scope()) {
+	if scope := s.Gate.Keeper(i.Root.Scope(), i.Home); !s.Gate.Accepted(scope) && !s.madeHere(ctx, i) {
 		return nil, fault.New(fault.UntrustedScope, "this home was copied or cloned, so what it records may be anyone's").
-			WithFix("oas trust --scope --dir %s accepts such homes", shell.Quote(i.Root.Scope()))
+			WithFix("oas trust --scope --dir %s accepts such homes", shell.Quote(scope))
 	}
 	id, origin := textOf(entry.Get("id")), textOf(entry.Get("origin"))
 	for _, listed := range itemsOf(i.record.Get("capabilities")) {
@@ -120,7 +155,11 @@ func (s *Site) clearRecorded(ctx context.Context, i *Instance, entry *document.N
 			scope = acquired[id].Scope.Dir
 		}
 	}
-	return s.Gate.ClearRecorded(s.Loader, id, scope, "")
+	cleared, err := s.Gate.ClearRecorded(s.Loader, id, scope)
+	if err != nil {
+		return nil, err
+	}
+	return cleared, hooks.CanRun(cleared, hooks.Retire)
 }
 
 // madeHere is false for a home that came with a clone or a copy. Its record
@@ -129,6 +168,6 @@ func (s *Site) madeHere(ctx context.Context, i *Instance) bool {
 	if recorded := textOf(i.record.Get("home")); i.record != nil && places.Real(recorded) != i.Home {
 		return false
 	}
-	tracked, _ := git.Run(ctx, i.Root.Scope(), "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--", filepath.Join(i.Home, recordFile), filepath.Join(i.Home, markerFile))
+	tracked, _ := git.InTree(ctx, i.Home, "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--", filepath.Join(i.Home, recordFile), filepath.Join(i.Home, markerFile))
 	return tracked == ""
 }

@@ -69,10 +69,6 @@ func (s *Site) noDeployment() error {
 	return fault.New(NoDeployment, "there is no agents or local-agents directory at or above %s", s.dir).WithFix("oas create <name> makes the first soul")
 }
 
-func (s *Site) accepted(scope string) bool {
-	return s.Loader.Accepted != nil && s.Loader.Accepted(scope)
-}
-
 // reach refuses a path that leads out of a root's scope, unless this machine has accepted that.
 func (s *Site) reach(root soul.Root, path string) error {
 	snapshot, _ := s.Loader.Load(root.Scope()) // Reach needs no config.
@@ -84,9 +80,9 @@ func (s *Site) reach(root soul.Root, path string) error {
 func (s *Site) homesDir(root soul.Root, folder string) (string, error) {
 	dir := filepath.Join(folder, instancesDir)
 	target := places.Real(dir)
-	if filepath.Base(target) != instancesDir && !s.accepted(root.Scope()) {
+	if scope := s.Gate.Keeper(root.Scope(), filepath.Dir(folder)); filepath.Base(target) != instancesDir && !s.Gate.Accepted(scope) {
 		return "", fault.New(fault.UntrustedScope, "this is a link to %s, in a scope that this machine has not accepted", target).
-			At(dir, 0).WithFix("remove the link, or if you trust the scope's files: oas trust --scope --dir %s", shell.Quote(root.Scope()))
+			At(dir, 0).WithFix("remove the link, or if you trust the scope's files: oas trust --scope --dir %s", shell.Quote(scope))
 	}
 	return target, s.reach(root, dir)
 }

@@ -87,7 +87,7 @@ func (s *Site) Spawn(ctx context.Context, request SpawnRequest) (*Spawned, error
 	}
 	for _, step := range steps {
 		if err := cmp.Or(step(ctx), p.interrupted(ctx)); err != nil {
-			return nil, asSpawnFailure(p.rollBack(context.WithoutCancel(ctx), err))
+			return nil, AsSpawnFailure(p.rollBack(context.WithoutCancel(ctx), err))
 		}
 	}
 	if !request.DryRun {
@@ -104,8 +104,8 @@ func (p *spawning) interrupted(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// asSpawnFailure gives every cause without a code of its own in spawn's contract the general one.
-func asSpawnFailure(err error) error {
+// AsSpawnFailure gives every cause without a code of its own in spawn's contract the general one.
+func AsSpawnFailure(err error) error {
 	own := []fault.Code{
 		NoDeployment, SpawnFailed, ambiguousSoul, parentNotFound, relativeNotFound, relativeAmbiguous,
 		fault.UnknownAgent, fault.BadArgs, fault.InvalidLock, fault.LimitExceeded, fault.Interrupted,
@@ -139,11 +139,7 @@ func (p *spawning) writeLocalSoul(ctx context.Context) error {
 		files[soul.DefinitionFile] = draft.YAML()
 	}
 	for name, data := range files {
-		file := filepath.Join(draft.Dir, name)
-		if err := p.site.reach(p.origin.root, file); err != nil {
-			return err
-		}
-		if err := p.undo.write(file, data); err != nil {
+		if err := p.undo.write(filepath.Join(draft.Dir, name), data); err != nil {
 			return err
 		}
 	}
@@ -214,11 +210,11 @@ func (p *spawning) makeWorkTree(ctx context.Context) error {
 	}
 	err := repository(git.CommonDir(p.repo)).alone(ctx, func() error {
 		// The branch is made apart and to the end, so that a rollback knows whether it is this spawn's.
-		if _, err := git.Run(context.WithoutCancel(ctx), p.repo, "branch", "--no-track", "--", p.branch, "HEAD"); err != nil {
+		if _, err := git.InTree(context.WithoutCancel(ctx), p.repo, "branch", "--no-track", "--", p.branch, "HEAD"); err != nil {
 			return err
 		}
 		p.madeBranch = true
-		_, err := git.Run(ctx, p.repo, "worktree", "add", "--quiet", "--", work, p.branch)
+		_, err := git.InTree(ctx, p.repo, "worktree", "add", "--quiet", "--", work, p.branch)
 		return err
 	})
 	if err == nil {

@@ -3,6 +3,7 @@ package instance
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/oas/oas/internal/fault"
@@ -143,6 +144,14 @@ func (i *Instance) checkTreeSaved(ctx context.Context, tree *git.Worktree) error
 	commits, err := git.Run(ctx, tree.Dir, "rev-list", "--oneline", "--ignore-missing", "HEAD", "--not", "--branches", "--remotes", "--tags", "--")
 	if err == nil && commits != "" {
 		return i.unsaved("its work tree has commits that are on no branch", commits, "give them a branch")
+	}
+	// The repositories of a tree's submodules lie in its own git directory, and go with it.
+	if err != nil || !places.Exists(filepath.Join(tree.Admin, "modules")) {
+		return err
+	}
+	commits, err = git.Run(ctx, tree.Dir, "submodule", "--quiet", "foreach", "--recursive", "git rev-list --oneline --all --not --remotes --tags")
+	if err == nil && commits != "" {
+		return i.unsaved("its submodules have commits that were never pushed", commits, "push them")
 	}
 	return err
 }

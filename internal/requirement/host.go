@@ -18,6 +18,7 @@ import (
 	"github.com/oas/oas/internal/manifest"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/shell"
+	"github.com/oas/oas/trust"
 )
 
 const (
@@ -35,6 +36,12 @@ type Host struct {
 	Claude string
 
 	listings map[string]listing
+}
+
+// HostAt asks the claude that a spawn in dir would launch.
+func HostAt(gate *trust.Gate, dir string) *Host {
+	substitute, _ := gate.ClearNearestLauncher(dir) // An untrusted one is not launched either.
+	return &Host{Claude: substitute}
 }
 
 type listing struct {

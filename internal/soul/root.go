@@ -6,12 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/git"
 	"github.com/oas/oas/internal/limit"
 	"github.com/oas/oas/internal/places"
-	"github.com/oas/oas/internal/shell"
-	"github.com/oas/oas/internal/suggest"
 	"github.com/oas/oas/internal/textfile"
 )
 
@@ -122,21 +119,6 @@ func (r Root) List() ([]*Soul, error) {
 		}
 	}
 	return souls, errors.Join(problems...)
-}
-
-// Require is Find for a name that the user gave: no soul is an error.
-func (r Root) Require(name string) (*Soul, error) {
-	found, err := r.Find(name)
-	if found != nil || err != nil {
-		return found, err
-	}
-	souls, _ := r.List()
-	names := make([]string, len(souls))
-	for i, known := range souls {
-		names[i] = known.Name
-	}
-	return nil, fault.New(fault.UnknownAgent, "no soul is named %q here%s", name, suggest.DidYouMean(name, names)).
-		WithFix("oas status lists the souls; oas create %s makes this one", shell.Quote(name))
 }
 
 // ReadInstructions returns the soul's own instructions, which may be empty.

@@ -62,6 +62,9 @@ func Read(dir, name, kind string) (*Soul, error) {
 	return read, d.Err()
 }
 
+// Scope holds the agents directory of a committed or local soul.
+func (s *Soul) Scope() string { return filepath.Dir(filepath.Dir(filepath.Dir(s.Dir))) }
+
 func (s *Soul) fields() map[string]*string {
 	return map[string]*string{
 		"description": &s.Description, "type": &s.Type, "repo": &s.Repo, "work": &s.Work, "runtime": &s.Runtime, "model": &s.Model,

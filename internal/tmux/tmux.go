@@ -149,6 +149,18 @@ func (w Window) Kill(ctx context.Context) error {
 	return err
 }
 
+// KillAroundCaller is Kill, unless this process runs in the window and would end
+// with it. Then only the other panes are closed, and spared is true.
+func (w Window) KillAroundCaller(ctx context.Context) (spared bool, err error) {
+	if pane := os.Getenv("TMUX_PANE"); Inside() && strings.HasPrefix(pane, "%") {
+		if id, _ := run(ctx, "/", "display-message", "-p", "-t", pane, "#{window_id}"); id == w.ID {
+			_, err = run(ctx, "/", "kill-pane", "-a", "-t", pane)
+			return true, err
+		}
+	}
+	return false, w.Kill(ctx)
+}
+
 // KillAfter has the server close the window later, so that the caller may be in it.
 func (w Window) KillAfter(ctx context.Context, delay time.Duration) error {
 	program, err := exec.LookPath("tmux")
@@ -209,13 +221,14 @@ func run(ctx context.Context, dir string, args ...string) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), nil
 }
 
-// serverEnvironment drops the caller's identity as an instance, which a server
-// started by this call would hand to every later window.
+// serverEnvironment drops what the caller was told as an instance, a hook or a
+// command, which a server started by this call would hand to every later window.
 func serverEnvironment(environment []string) []string {
 	var kept []string
 	for _, variable := range environment {
 		switch name, _, _ := strings.Cut(variable, "="); name {
-		case "OAS_INSTANCE", "OAS_INSTANCE_HOME", "OAS_HOME", "PI_AGENT_INSTANCE", "PI_AGENT_HOME":
+		case "OAS_INSTANCE", "OAS_INSTANCE_HOME", "OAS_HOME", "PI_AGENT_INSTANCE", "PI_AGENT_HOME",
+			"OAS_EVENT", "OAS_CAPABILITY", "OAS_SETTINGS", "OAS_META", "OAS_TASK":
 		default:
 			kept = append(kept, variable)
 		}
