@@ -130,3 +130,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestARowCutByAMarkerIsNotTrusted(t *testing.T) {
+	mark := func(line string) []byte {
+		return []byte(strings.Replace(version3, line, "<<<<<<< ours\n"+line+"=======\n"+line+">>>>>>> theirs\n", 1))
+	}
+	for line, want := range map[string]bool{`      "path": "main",` + "\n": false, `      "registry": "acme",` + "\n": true} {
+		_, ours, _, err := ParseConflict("f", mark(line))
+		if err != nil || ours.Capabilities["acme.kit"].Trusted != want {
+			t.Errorf("with a conflict on %q: %+v, %v", line, ours, err)
+		}
+	}
+}

@@ -123,7 +123,30 @@ func (m *marked) parse(parts [][]string) (*Lock, error) {
 	held := holdings(lock)
 	maps.DeleteFunc(lock.Packages, func(id string, _ Package) bool { return len(held[id].exports) == 0 })
 	maps.DeleteFunc(lock.Capabilities, func(_ string, row Capability) bool { return held[row.Package] == nil })
+	distrustSpliced(lock, parts)
 	return lock, nil
+}
+
+// distrustSpliced clears trusted on each row that a hunk's edge cuts through.
+// Git may have matched that flag's line with one of another row, so nothing
+// shows that a side gave it to these bytes.
+func distrustSpliced(lock *Lock, parts [][]string) {
+	var lastLines []int
+	total := 0
+	for _, part := range parts {
+		total += len(part)
+		lastLines = append(lastLines, total)
+	}
+	if section := lock.parsed.Get("capabilities"); section != nil {
+		for _, field := range section.Fields {
+			if row := lock.Capabilities[field.Key]; row.Trusted {
+				keyPart, _ := slices.BinarySearch(lastLines, field.Line)
+				endPart, _ := slices.BinarySearch(lastLines, field.Value.Fields[len(field.Value.Fields)-1].Line)
+				row.Trusted = keyPart == endPart
+				lock.Capabilities[field.Key] = row
+			}
+		}
+	}
 }
 
 // shareExports completes a package that both sides pin alike, when only some of
