@@ -66,9 +66,14 @@ func versionStep(before, after lockfile.Package) string {
 
 func abbreviated(commit string) string { return commit[:min(len(commit), 7)] }
 
-// restoredRows are the artifacts that were written although their pin is the same.
+// restoredRows are the artifacts that were written or removed although no pin changed.
 func restoredRows(outcome *install.Outcome) [][]any {
 	var rows [][]any
+	for _, id := range outcome.Dropped {
+		if _, was := outcome.Before.Capabilities[id]; !was && len(outcome.Before.Legacy) == 0 {
+			rows = append(rows, []any{term.Red("-"), term.Bold(id), "", term.Dim("not in the lock")})
+		}
+	}
 	for _, a := range outcome.Artifacts {
 		if a.Found == install.Intact || a.Err != nil || !outcome.Kept(a.Package) {
 			continue

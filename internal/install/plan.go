@@ -38,6 +38,8 @@ type plan struct {
 	carried []carriedApproval
 	// firstDeclared is not nil when the plan makes the packages block.
 	firstDeclared []string
+	// leftovers are installed capabilities that neither lock has a row for.
+	leftovers []string
 	// salvage commits the artifacts that can be restored although others cannot.
 	salvage bool
 	// merged is true when the lock on disk has conflict markers.

@@ -54,6 +54,7 @@ func (in *Installer) reconcileScope(ctx context.Context, dir string, strict bool
 		if err != nil {
 			return nil, err
 		}
+		p.leftovers = p.findLeftovers()
 		result.Unsupplied = unsupplied(s.snapshot.With(s.scope.WithLock(p.lock, nil)))
 		if !strict && !s.declared && !in.Frozen {
 			for _, shortfall := range result.Unsupplied {

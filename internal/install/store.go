@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"maps"
 	"os"
 	"path"
@@ -95,7 +96,26 @@ func (p *plan) survey() *Outcome {
 			outcome.Dropped = append(outcome.Dropped, id)
 		}
 	}
+	outcome.Dropped = append(outcome.Dropped, p.leftovers...)
 	return outcome
+}
+
+// findLeftovers lists what an install put in the scope under another lock, as
+// happens on a switch of branches. A directory without its own record of
+// installation is somebody's work, and without a lock nothing says what belongs.
+func (p *plan) findLeftovers() []string {
+	if p.scope.LockBytes == nil || p.lock.Version == 1 {
+		return nil
+	}
+	installed := tree.Dir(filepath.Join(p.scope.Dir, places.Installed))
+	return slices.DeleteFunc(installed.Children("."), func(name string) bool {
+		if _, locked := p.lock.Capabilities[name]; locked || p.scope.Pin(name) != nil {
+			return true
+		}
+		var record artifact.Installation
+		data, err := installed.ReadFile(path.Join(name, artifact.InstallationFile))
+		return err != nil || json.Unmarshal(data, &record) != nil || record.Capability != name
+	})
 }
 
 func (in *Installer) inspect(dir string) (artifact.State, error) {
