@@ -29,7 +29,11 @@ func printChanges(out *term.Stream, outcome *install.Outcome) {
 			rows = append(rows, []any{term.Yellow("~"), term.Bold(id), versionStep(before, after), term.Dim(provenanceOfRow(after))})
 		}
 	}
-	out.Table(" ", slices.Concat(rows, restoredRows(outcome), restoredLegacyRows(outcome)))
+	rows = slices.Concat(rows, restoredRows(outcome), restoredLegacyRows(outcome))
+	out.Table(" ", rows)
+	if len(rows) == 0 && outcome.After.Version == 3 && (outcome.ConfigChanged || outcome.LockChanged) {
+		out.Printf("The declarations changed, and no package moved.\n")
+	}
 	if declared := outcome.FirstDeclared; declared != nil {
 		if len(declared) > 0 {
 			out.Printf("Declared what was already locked: %s\n", strings.Join(declared, ", "))

@@ -77,7 +77,9 @@ func (a *app) reconcile(ctx context.Context, options installOptions) (err error)
 		first := fault.From(result.errs[0])
 		return fault.New(install.ReconcileFailed, "%s", first.Message).At(first.File, first.Line).WithFix("%s", first.Fix).WithDetails(result)
 	}
-	printScopeChanges(a.term.Out, done)
+	if printScopeChanges(a.term.Out, done) && options.dryRun {
+		printDryRunNote(a.term.Out)
+	}
 	return errors.Join(result.errs...)
 }
 

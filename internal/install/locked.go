@@ -136,10 +136,10 @@ func (s *site) meets(id string, row lockfile.Package, spec source.Spec) bool {
 		return false
 	}
 	if spec.Kind == source.Named {
-		return spec.Location == id
+		return spec.Location == id || locked.spelled.Kind == source.Named && locked.spelled.Location == spec.Location
 	}
 	wanted, wantedErr := s.locate(spec)
-	return err == nil && wantedErr == nil && (locked.samePlace(wanted) || s.scope.Config.Declaration(id) != nil && !wanted.isPin())
+	return err == nil && wantedErr == nil && locked.samePlace(wanted)
 }
 
 // dependencySpec restates a dependency so that its path starts at the scope.
