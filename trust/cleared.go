@@ -7,6 +7,7 @@ import (
 	"github.com/oas/oas/internal/artifact"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/internal/tree"
 	"github.com/oas/oas/resolve"
@@ -70,7 +71,7 @@ func (h *Hashed) CheckSealed() error {
 	if links := h.files.EscapingLinks(); len(links) > 0 {
 		return fault.New(fault.NotContained, "this link leads outside %s, where an approval cannot cover what it points at", h.source.ID).
 			At(filepath.Join(h.Dir(), links[0]), 0).
-			WithFix("replace it with a copy, or accept the whole scope: oas trust --scope%s", dirFlag(h.source.Scope.Dir))
+			WithFix("replace it with a copy, or accept the whole scope: oas trust --scope%s", places.DirFlag(h.source.Scope.Dir))
 	}
 	return nil
 }

@@ -171,7 +171,7 @@ func (g *Gate) admit(scope string, own *Own, what string) error {
 	if err != nil || ground != "" && (ground != Approved || sealed) {
 		return err
 	}
-	acceptScope := "oas trust --scope" + dirFlag(scope)
+	acceptScope := "oas trust --scope" + places.DirFlag(scope)
 	if !sealed {
 		return fault.New(fault.UntrustedSurface, "%s %s reaches outside what this machine can approve for %s", what, own.path, scope).WithFix("%s", acceptScope)
 	}

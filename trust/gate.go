@@ -148,7 +148,7 @@ func (g *Gate) decide(capability *resolve.Acquired, state artifact.State) (Groun
 	scope := capability.Scope.Dir
 	refuse := func(reason string) error {
 		return fault.New(fault.UntrustedSurface, "%s %s", capability.ID, reason).
-			WithFix("oas trust %s%s", shell.Quote(capability.ID), dirFlag(scope))
+			WithFix("oas trust %s%s", shell.Quote(capability.ID), places.DirFlag(scope))
 	}
 	if capability.Pin != nil && !capability.Pin.Trusted {
 		return "", refuse("is not trusted")
@@ -179,12 +179,4 @@ func (g *Gate) agreement(scope string, about subject, seal string) (ground Groun
 		return Approved, false, nil
 	}
 	return "", approval != nil, nil
-}
-
-// dirFlag makes a suggested command work from where the user stands.
-func dirFlag(scope string) string {
-	if places.Real(".") == scope {
-		return ""
-	}
-	return " --dir " + shell.Quote(scope)
 }

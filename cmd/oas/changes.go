@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/oas/oas/internal/install"
+	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/internal/term"
@@ -31,7 +32,7 @@ func printChanges(out *term.Stream, outcome *install.Outcome) {
 	}
 	rows = slices.Concat(rows, restoredRows(outcome), restoredLegacyRows(outcome))
 	out.Table(" ", rows)
-	if len(rows) == 0 && outcome.After.Version == 3 && (outcome.ConfigChanged || outcome.LockChanged) {
+	if len(rows) == 0 && outcome.After.Version == 3 && outcome.Before.Version == 3 && outcome.ConfigChanged {
 		out.Printf("The declarations changed, and no package moved.\n")
 	}
 	if declared := outcome.FirstDeclared; declared != nil {
@@ -41,7 +42,7 @@ func printChanges(out *term.Stream, outcome *install.Outcome) {
 		out.Printf("This scope now declares its packages, so OAS 0.20 can no longer read it.\n")
 	}
 	for _, id := range outcome.LostApprovals() {
-		out.Printf("%s changed and lost its approval. Review it: %s\n", id, term.Cyan("oas trust "+shell.Quote(id)))
+		out.Printf("%s changed and lost its approval. Review it: %s\n", id, term.Cyan("oas trust "+shell.Quote(id)+places.DirFlag(outcome.Scope)))
 	}
 }
 
@@ -108,7 +109,7 @@ func printAcquired(out *term.Stream, outcome *install.Outcome, dryRun, activated
 	}
 	var next [][]any
 	for _, capability := range outcome.Capabilities(outcome.Roots()...) {
-		id := shell.Quote(capability.Capability)
+		id := shell.Quote(capability.Capability) + places.DirFlag(outcome.Scope)
 		if _, was := outcome.Before.Capabilities[capability.Capability]; was {
 			continue
 		}

@@ -117,6 +117,7 @@ func (d *decoder) declaredSpec(id string, field document.Field) source.Spec {
 	switch {
 	case text == "":
 		text = id
+	case text == id || strings.HasPrefix(text, id+"@"):
 	case !strings.Contains(text, ":") && !source.IsPath(text):
 		text = id + "@" + text
 	}

@@ -85,6 +85,8 @@ func From(err error) *Error {
 		return New(Interrupted, "interrupted")
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return New(IO, "%w", err).WithFix("free some disk space, then run the command again")
+	case errors.Is(err, syscall.ENOTDIR):
+		return New(IO, "%w", err).WithFix("a file stands where that path needs a directory; move it away")
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return New(IO, "%w", err).WithFix("check the owner and the permissions of that path")
 	}

@@ -73,6 +73,14 @@ func (s *site) declaredWants() []want {
 	return wants
 }
 
+func (s *site) declaredIDs() []string {
+	var ids []string
+	for _, wanted := range s.declaredWants() {
+		ids = append(ids, wanted.id)
+	}
+	return ids
+}
+
 // choose solves a request. It first leaves the locked packages unread, and reads
 // them only if one that others rely on would have to move.
 func (s *site) choose(ctx context.Context, asked request) (*solution, error) {

@@ -97,7 +97,9 @@ func (s *site) planReconcile(ctx context.Context) (*plan, error) {
 	case s.Frozen:
 		return nil, frozenFault(p, reasons[0].Fault.Message+", so the lock would change").At(reasons[0].Fault.File, reasons[0].Fault.Line)
 	case s.declared:
+		// A conflict has no line of its own, and most likely comes of what is not locked yet.
 		p, err = s.resolve(ctx, request{wants: s.declaredWants()})
+		err = want{file: reasons[0].Fault.File, line: reasons[0].Fault.Line}.blame(err)
 	default:
 		p, err = s.planUndeclared(ctx, wants)
 	}
@@ -141,12 +143,10 @@ func (s *site) blockIsGone() Shortfall {
 func (s *site) undeclaredOrUnlocked() []Shortfall {
 	lock := s.scope.Rows()
 	var shortfalls []Shortfall
-	var roots []string
 	note := func(id, file string, line int, format string, args ...any) {
 		shortfalls = append(shortfalls, Shortfall{id, fault.New(fault.LockOutdated, format, args...).At(file, line).WithFix("oas install")})
 	}
 	for _, wanted := range s.declaredWants() {
-		roots = append(roots, wanted.id)
 		row, locked := lock.Packages[wanted.id]
 		switch from, err := s.locate(wanted.spec); {
 		case !locked:
@@ -155,7 +155,7 @@ func (s *site) undeclaredOrUnlocked() []Shortfall {
 			note(wanted.id, wanted.file, wanted.line, "%s is locked at %s from %s, which is not what is declared", wanted.id, row.Version, source.Redact(row.Source))
 		}
 	}
-	needed := lock.Closure(roots...)
+	needed := lock.Closure(s.declaredIDs()...)
 	for _, id := range slices.Sorted(maps.Keys(lock.Packages)) {
 		if !needed[id] {
 			note(id, s.scope.LockFile(), lock.PackageLine(id), "%s is locked, but nothing declares or needs it", id)

@@ -61,10 +61,7 @@ func (s *site) planRemove(ids []string, seenFrom *resolve.Snapshot) (*plan, erro
 func (s *site) remaining(without []string) map[string]bool {
 	roots := slices.Collect(maps.Keys(s.scope.Rows().Packages))
 	if s.declared {
-		roots = nil
-		for _, wanted := range s.declaredWants() {
-			roots = append(roots, wanted.id)
-		}
+		roots = s.declaredIDs()
 	}
 	return s.scope.Rows().Closure(slices.DeleteFunc(roots, func(id string) bool { return slices.Contains(without, id) })...)
 }

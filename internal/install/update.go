@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/pubgrub"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/internal/suggest"
 	"github.com/oas/oas/internal/yamledit"
@@ -113,7 +114,23 @@ func (s *site) planUpdate(ctx context.Context, asked UpdateRequest, seenFrom *re
 	if err := p.checkDropped(seenFrom); err != nil || !s.declared {
 		return p, err
 	}
+	if err := p.checkStillNeeded(moving.wants); err != nil {
+		return nil, err
+	}
 	return p, p.editConfig(func(editor *yamledit.Editor) error { return p.declare(editor, p.redeclared(moving.wants, asked)) })
+}
+
+// checkStillNeeded refuses to move a dependency to where its dependents can
+// follow only by dropping it, which would leave a row that nothing asks for.
+func (p *plan) checkStillNeeded(wants []want) error {
+	needed := p.lock.Closure(p.declaredIDs()...)
+	for _, wanted := range wants {
+		if !needed[wanted.id] {
+			return fault.New(pubgrub.Conflict, "nothing that is declared can use %s %s", wanted.id, p.lock.Packages[wanted.id].Version).
+				At(wanted.file, wanted.line).WithFix("update the package that needs it, or declare it with oas add")
+		}
+	}
+	return nil
 }
 
 func (r UpdateRequest) ids() []string {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/oas/oas/internal/shell"
 )
 
 // Names inside a scope, slash-separated.
@@ -110,4 +112,12 @@ func IsDir(path string) bool {
 func Key(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:12])
+}
+
+// DirFlag makes a suggested command work from where the user stands.
+func DirFlag(scope string) string {
+	if Real(".") == scope {
+		return ""
+	}
+	return " --dir " + shell.Quote(scope)
 }

@@ -87,7 +87,7 @@ func (a area) undo(change swap) error {
 	hasPrevious := places.Exists(a.previous(change))
 	created := !change.Existed && change.Kind != remove
 	if created || hasPrevious && change.Kind != replaceFile {
-		if err := os.RemoveAll(target); err != nil {
+		if err := os.RemoveAll(target); err != nil && !textfile.Missing(err) {
 			return err
 		}
 	}

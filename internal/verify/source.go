@@ -14,6 +14,7 @@ import (
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/finding"
 	"github.com/oas/oas/internal/install"
+	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/resolve"
 )
@@ -33,7 +34,7 @@ func (l locked) place(failure *fault.Error) *fault.Error {
 }
 
 func (l locked) update() string {
-	return "oas update " + shell.Quote(l.id) + " --dir " + shell.Quote(l.scope.Dir)
+	return "oas update " + shell.Quote(l.id) + places.DirFlag(l.scope.Dir)
 }
 
 // checkStores holds each lock against its sources and its installed files.
