@@ -186,6 +186,8 @@ func (a *app) printExport(plan *export.Plan, dryRun bool) error {
 			out.Printf("Would make %s\n", changes)
 		case harnesses == "":
 			out.Printf("Removed the export: %s\n", changes)
+		case len(plan.Changes) == 0 && plan.Empty:
+			out.Printf("Nothing to export: no skill, instruction or MCP server is on here. oas use <capability> turns one on.\n")
 		case len(plan.Changes) == 0:
 			out.Printf("The export to %s is up to date\n", harnesses)
 		default:

@@ -51,7 +51,7 @@ func (p *Plan) clearCapability(capability *resolve.Acquired) clearance {
 	if capability.Pin == nil {
 		return p.settle(result, capability.ID, true)
 	}
-	return p.settle(result, capability.ID+" "+capability.Pin.Integrity, capability.Pin.Trusted)
+	return p.settle(result, capability.ID+"\t"+capability.Pin.Integrity, capability.Pin.Trusted)
 }
 
 func (p *Plan) clearSoulSkill(one resolve.Skill, scope string) clearance {
@@ -85,10 +85,16 @@ func (p *Plan) clearedBefore() []string {
 	return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' })
 }
 
+// rememberCleared keeps one version of each capability, as approvals do: an
+// earlier one, back with its branch, was superseded and not withdrawn.
 func (p *Plan) rememberCleared() error {
-	before := p.clearedBefore()
-	all := union(before, p.cleared)
-	if len(all) == len(before) {
+	before, renewed := p.clearedBefore(), map[string]bool{}
+	subject := func(key string) string { return strings.Split(key, "\t")[0] }
+	for _, key := range p.cleared {
+		renewed[subject(key)] = true
+	}
+	all := union(p.cleared, slices.DeleteFunc(slices.Clone(before), func(key string) bool { return renewed[subject(key)] }))
+	if slices.Equal(all, before) {
 		return nil
 	}
 	return atomicfile.WriteUnsynced(p.clearedFile(), []byte(strings.Join(all, "\n")+"\n"), 0o600)

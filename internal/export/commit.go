@@ -6,12 +6,15 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/places"
+	"github.com/oas/oas/internal/tree"
 	"github.com/oas/oas/internal/txn"
 )
 
@@ -23,7 +26,7 @@ func (p *Plan) Commit(ctx context.Context, tx *txn.Tx) error {
 		return err
 	}
 	switch next := p.next.encode(); {
-	case bytes.Equal(next, p.old.encode()):
+	case bytes.Equal(next, p.old.encode()) && !p.old.conflicted():
 	case next == nil:
 		err, p.emptied = tx.Remove(RecordFile), append(p.emptied, RecordFile)
 	default:
@@ -93,11 +96,16 @@ func follow(path string) string {
 	return path
 }
 
-// locate refuses a way out of a scope that this machine has not accepted.
+// locate refuses a way out of a scope that this machine has not accepted, and
+// any way into .git, where a skill's file could become a hook.
 func (p *Plan) locate(name string) (place, error) {
 	named := filepath.Join(p.Scope, name)
 	target := follow(named)
-	if relative, err := filepath.Rel(p.Scope, target); err == nil && filepath.IsLocal(relative) {
+	relative, _ := filepath.Rel(p.Scope, target) // Both are absolute.
+	if slices.ContainsFunc(strings.Split(relative, "/"), tree.NamesGitDir) {
+		return place{}, fault.New(fault.PathEscape, "a link on this path leads to %s, which is git's own", target).At(named, 0).WithFix("remove the link")
+	}
+	if filepath.IsLocal(relative) {
 		return place{target, relative}, nil
 	}
 	if err := p.scope.Reach(target); err != nil {

@@ -235,7 +235,7 @@ func (g *gatherer) addServers(capability *resolve.Acquired) {
 		if at := slices.IndexFunc(g.servers, func(other wantedServer) bool { return other.name == server.name }); at >= 0 {
 			g.problems = append(g.problems, fault.New(Collision, "%s and %s both have an MCP server named %s", g.servers[at].source, capability.ID, server.name).
 				At(tool.File, 0).WithFix("turn one off: oas use %s --disable", capability.ID))
-		} else if len(secret.Find(document.CompactJSON(server.Server))) > 0 {
+		} else if holdsSecret(tool) {
 			g.leaveOut(Omission{KindServer, server.name, "its entry holds a secret's value", "write ${NAME_OF_VARIABLE} in its place, in " + tool.File})
 		} else {
 			g.servers = append(g.servers, server)
@@ -251,6 +251,15 @@ func (g *gatherer) readTool(capability *resolve.Acquired, files tree.Files, dir 
 		g.leaveOut(Omission{KindServer, path.Base(dir), fault.From(err).Error(), fault.From(err).Fix})
 	}
 	return tool
+}
+
+// holdsSecret finds a well-known kind of token, or a value given to a variable
+// that the tool itself calls a secret.
+func holdsSecret(tool *skill.Tool) bool {
+	return len(secret.Find(document.CompactJSON(tool.MCP))) > 0 || slices.ContainsFunc(tool.Secrets, func(declared skill.Secret) bool {
+		value := tool.MCP.Env[declared.Env]
+		return value != "" && !reference().MatchString(value)
+	})
 }
 
 // withSecrets passes a local server the secrets that its tool declares, since

@@ -93,6 +93,8 @@ type Plan struct {
 	Changes   []Change
 	LeftOut   []Omission
 	Warnings  []string
+	// Empty says that the composition has nothing for a harness.
+	Empty bool
 	// Inputs are the files and directories that the export is made from.
 	Inputs []string
 
@@ -219,6 +221,7 @@ func (p *Plan) compare(snapshot *resolve.Snapshot) error {
 			return err
 		}
 	}
+	p.Empty = len(wanted.skills)+len(wanted.blocks)+len(wanted.servers) == 0
 	p.planSkills(wanted.skills)
 	p.planFiles(wanted)
 	slices.SortStableFunc(p.Changes, func(x, y Change) int { return cmp.Compare(x.Path, y.Path) })
@@ -228,7 +231,7 @@ func (p *Plan) compare(snapshot *resolve.Snapshot) error {
 // MovesRecord reports whether a commit would change a record that exists.
 func (p *Plan) MovesRecord() bool {
 	old := p.old.encode()
-	return old != nil && !bytes.Equal(old, p.next.encode())
+	return p.old.conflicted() || old != nil && !bytes.Equal(old, p.next.encode())
 }
 
 // Command is the command line that makes this export, with more flags.

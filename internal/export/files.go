@@ -30,6 +30,20 @@ type wantedEntry struct {
 
 func (f *sharedFile) first() string { return slices.Concat(f.names, f.recorded)[0] }
 
+func (f *sharedFile) change(action, entry string) Change {
+	if strings.HasSuffix(f.first(), ".md") {
+		return Change{action, KindInstructions, "", f.real}
+	}
+	return Change{action, KindServer, entry, f.real}
+}
+
+func (p *Plan) recordedEntries(file *sharedFile) (names []string) {
+	for _, name := range file.recorded {
+		names = slices.AppendSeq(names, maps.Keys(p.old.Files[name].Entries))
+	}
+	return union(names)
+}
+
 func (p *Plan) planFiles(wanted *content) {
 	files := map[string]*sharedFile{}
 	fileOf := func(name string) *sharedFile {
@@ -92,20 +106,24 @@ func (p *Plan) planFile(file *sharedFile) error {
 			}
 		}
 	}
-	editor, err := openEditor(file.first(), file.real, before, &next.Undo)
-	if err != nil {
+	settled := p.settleConflict(file, before, next.Undo)
+	editor, err := openEditor(file.first(), file.real, settled, &next.Undo)
+	if line := textfile.ConflictLine([]byte(settled)); err != nil && line > 0 {
+		return fault.New(splice.Uneditable, "the file has a merge conflict in text that no export wrote").At(file.real, line).
+			WithFix("resolve it by hand, keeping both sides' exported entries, then run %s", p.Command())
+	} else if err != nil {
 		return err
 	}
-	names := slices.Collect(maps.Keys(file.wanted))
-	for _, name := range file.recorded {
-		names = slices.AppendSeq(names, maps.Keys(p.old.Files[name].Entries))
-	}
-	for _, name := range union(names) {
+	changes := len(p.Changes)
+	for _, name := range union(p.recordedEntries(file), slices.Collect(maps.Keys(file.wanted))) {
 		if sum, err := p.planEntry(file, editor, name); err != nil {
 			p.problems = append(p.problems, err)
 		} else if sum != "" {
 			next.Entries[name] = sum
 		}
+	}
+	if settled != before && len(p.Changes) == changes {
+		p.Changes = append(p.Changes, file.change(Update, ""))
 	}
 	if len(next.Entries) > 0 {
 		owners := file.names
@@ -136,15 +154,10 @@ func (p *Plan) stageFile(file *sharedFile, before, after string, encoding textfi
 
 // planEntry edits one entry, and gives the hash to record for it, if any.
 func (p *Plan) planEntry(file *sharedFile, editor splice.Editor, name string) (string, error) {
-	change := Change{Kind: KindServer, Name: name, Path: file.real}
-	if strings.HasSuffix(file.first(), ".md") {
-		change.Kind, change.Name = KindInstructions, ""
-	}
+	change := file.change("", name)
 	present, want, written := editor.Sum(name), "", ""
 	for _, recorded := range file.recorded {
-		if sum := p.old.Files[recorded].Entries[name]; written == "" || sum == present {
-			written = cmp.Or(sum, written)
-		}
+		written = cmp.Or(written, p.old.Files[recorded].Entries[name])
 	}
 	entry, wanted := file.wanted[name]
 	if wanted {
@@ -165,7 +178,7 @@ func (p *Plan) planEntry(file *sharedFile, editor splice.Editor, name string) (s
 	switch {
 	case present == want:
 		return want, nil
-	case present != "" && present != written && !p.options.Force:
+	case present != "" && !p.recorded(file, name, present) && !p.options.Force:
 		change.Action, want = Keep, written
 	case want == "":
 		change.Action, err = Remove, editor.Remove(name)

@@ -56,7 +56,15 @@ func (p *Plan) readFolder(s *slot) (*folder, error) {
 		}
 		return !known[node{name, isDir}]
 	})
-	return f, err
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range f.files.Entries() {
+		if written := f.written[entry.Path]; written != "" && p.old.conflicted() && p.old.leftByMerge(entry, written) {
+			f.written[entry.Path], _ = sumOf(entry) // It has just been read.
+		}
+	}
+	return f, nil
 }
 
 func (f *folder) isSkill() bool {
@@ -85,8 +93,13 @@ func hasSum(entry tree.Entry, want string) bool {
 		return err == nil && sum == want
 	}
 	data, err := entry.Read()
-	sum := sha256.Sum256(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))
-	return err == nil && hex.EncodeToString(sum[:]) == want
+	return err == nil && slices.Contains(sumsOfText(data), want)
+}
+
+// sumsOfText hashes text as it is, and with LF line ends.
+func sumsOfText(text []byte) []string {
+	asIs, withLF := sha256.Sum256(text), sha256.Sum256(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
+	return []string{hex.EncodeToString(asIs[:]), hex.EncodeToString(withLF[:])}
 }
 
 // folderDiff is what turns a folder into a skill's files.

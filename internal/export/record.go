@@ -1,11 +1,13 @@
 package export
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/oas/oas/internal/config"
 	"github.com/oas/oas/internal/document"
@@ -32,6 +34,9 @@ type record struct {
 	// Skills and Files are keyed by path in the scope, with links not followed.
 	Skills map[string]skillRecord `json:"skills,omitempty"`
 	Files  map[string]fileRecord  `json:"files,omitempty"`
+
+	// rivals are the hashes on the other side of a record with conflict markers.
+	rivals map[string]bool
 }
 
 type skillRecord struct {
@@ -61,29 +66,52 @@ func (r *record) encode() []byte {
 
 func readRecord(scope *resolve.Scope) (*record, error) {
 	file := filepath.Join(scope.Dir, RecordFile)
-	read := newRecord()
 	data, err := textfile.Read(file, limit.LockBytes)
 	if textfile.Missing(err) {
-		return read, nil
+		return newRecord(), nil
 	} else if err != nil {
 		return nil, err
 	}
 	if err := scope.Reach(file); err != nil {
 		return nil, err
 	}
-	root, err := document.ParseLargeJSON(file, data, InvalidRecord)
-	if err == nil {
-		err = json.Unmarshal(root.JSON(), read)
-	}
-	if err == nil {
-		err = read.vet(scope.Kind() == laptopKind)
-	}
+	read, err := parseRecord(file, data, scope.Kind() == laptopKind)
 	if err != nil {
 		cause := fault.From(err)
 		return nil, fault.New(InvalidRecord, "the record of exported files is damaged: %s", cause.Message).At(file, cause.Line).
-			WithFix("restore it from version control (after a merge, take either side and run oas export --force)")
+			WithFix("restore it from version control")
 	}
 	return read, nil
+}
+
+func parseRecord(file string, data []byte, laptop bool) (*record, error) {
+	text, _, err := textfile.Decode(file, data, InvalidRecord)
+	if err != nil {
+		return nil, err
+	}
+	sides, conflicted := sidesOf(string(text))
+	if !conflicted {
+		return parseSide(file, text, laptop)
+	}
+	ours, oursErr := parseSide(file, []byte(sides[0]), laptop)
+	theirs, theirsErr := parseSide(file, []byte(sides[1]), laptop)
+	if err := cmp.Or(oursErr, theirsErr); err != nil {
+		return nil, fault.New(InvalidRecord, "a side of its merge conflict is not a record: %s", fault.From(err).Message).At(file, textfile.ConflictLine(text))
+	}
+	ours.absorb(theirs)
+	return ours, nil
+}
+
+func parseSide(file string, text []byte, laptop bool) (*record, error) {
+	root, err := document.ParseLargeJSON(file, text, InvalidRecord)
+	if err != nil {
+		return nil, err
+	}
+	read := newRecord()
+	if read.Version = 0; json.Unmarshal(root.JSON(), read) != nil || read.Skills == nil || read.Files == nil {
+		return nil, fault.New(InvalidRecord, "one of its values is of the wrong kind")
+	}
+	return read, read.vet(laptop)
 }
 
 // vet keeps a record, which may come from a stranger, from claiming any path
@@ -98,7 +126,10 @@ func (r *record) vet(laptop bool) error {
 			return fault.New(InvalidRecord, "no harness keeps a skill at %s", name)
 		}
 	}
-	for name := range r.Files {
+	for name, file := range r.Files {
+		if strings.Trim(file.Hollow, " \t\r\n") != "" {
+			return fault.New(InvalidRecord, "the white space that it keeps for %s is not white space", name)
+		}
 		if !anyUses(all, name) || name == sharedSkills || name == claudeSkills {
 			return fault.New(InvalidRecord, "no harness reads %s", name)
 		}

@@ -82,15 +82,15 @@ func CheckPath(name string) error {
 		if part == "" || part == "." || part == ".." {
 			return unsafePath(name, "is not a plain relative path")
 		}
-		if namesGitDir(part) {
+		if NamesGitDir(part) {
 			return unsafePath(name, "would make a .git entry")
 		}
 	}
 	return nil
 }
 
-// namesGitDir covers the spellings that HFS+ and NTFS take for ".git".
-func namesGitDir(name string) bool {
+// NamesGitDir covers the spellings that HFS+ and NTFS take for ".git".
+func NamesGitDir(name string) bool {
 	visible := strings.Map(func(r rune) rune {
 		if r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) {
 			return -1
