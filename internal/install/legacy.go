@@ -119,11 +119,13 @@ func (s *site) legacyFiles(ctx context.Context, id string, row lockfile.LegacyCa
 	if err != nil {
 		return nil, err
 	}
-	hashes, err := files.LegacyHashes()
-	if err != nil {
-		return nil, err
+	if !hasLegacyDigest(files, row) {
+		// The digest is of the installed directory, where npm may have run.
+		if files, err = s.NPM.Complete(ctx, id, files); err != nil {
+			return nil, inPackage(from, err)
+		}
 	}
-	if hashes.Integrity != row.Integrity {
+	if !hasLegacyDigest(files, row) {
 		return nil, fault.New(fault.IntegrityDrift, "%s no longer gives the files that are locked for %s", from, id).
 			WithFix("to take what it has now: oas migrate --dir %s", shell.Quote(s.scope.Dir))
 	}
@@ -142,6 +144,22 @@ func (s *site) legacyFiles(ctx context.Context, id string, row lockfile.LegacyCa
 		return nil, inPackage(from, err)
 	}
 	return files, s.checkUnsigned(&Package{ID: id, origin: from})
+}
+
+func hasLegacyDigest(files *tree.Tree, row lockfile.LegacyCapability) bool {
+	hashes, err := files.LegacyHashes()
+	return err == nil && hashes.Integrity == row.Integrity
+}
+
+// LockedLegacy fetches what a row of the version 1 lock in dir pins. If the
+// source gives other files, the code is integrity-drift.
+func (in *Installer) LockedLegacy(ctx context.Context, dir, id string) (*tree.Tree, error) {
+	s, err := in.lenientSite(dir)
+	if err != nil {
+		return nil, err
+	}
+	restored := s.restoreLegacy(ctx, id, nil)
+	return restored.files, restored.Err
 }
 
 func (s *site) fetchLegacy(ctx context.Context, row lockfile.LegacyCapability) (from origin, files *tree.Tree, err error) {

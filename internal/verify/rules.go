@@ -43,6 +43,6 @@ func Rules() []finding.Rule {
 		rule(movedTag, finding.Warning, "A locked tag now names another commit, or is gone."),
 		rule(yanked, finding.Warning, "A locked release has been yanked from its registry."),
 		rule(unknownTarget, finding.Warning, "Nothing declares a type or soul that is named."),
-		rule(fault.LegacyLock, finding.Warning, "A version 1 lock can be held only against what is installed."),
+		rule(fault.LegacyLock, finding.Warning, "A lock is of version 1, which pins less than later ones."),
 	}
 }

@@ -55,6 +55,12 @@ func (r *run) checkStores(ctx context.Context, scopes []*resolve.Scope) {
 				return nil
 			})
 		}
+		for id := range scope.Rows().Legacy {
+			group.Go(func() error {
+				r.checkLegacySource(ctx, stores[i], id)
+				return nil
+			})
+		}
 	}
 	_ = group.Wait() // Failures are findings.
 	for _, finished := range stores {

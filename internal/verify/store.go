@@ -1,16 +1,13 @@
 package verify
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/oas/oas/internal/artifact"
-	"github.com/oas/oas/internal/config"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/finding"
 	"github.com/oas/oas/internal/install"
@@ -139,34 +136,4 @@ func (r *run) checkUnlocked(scope *resolve.Scope, lockedDirs map[string]bool) {
 				At(dir, 0).WithFix("install its package, move it to %s if it is your own, or delete it", places.Owned))
 		}
 	}
-}
-
-// checkLegacy holds a version 1 lock against what is installed, and returns the
-// directories that it accounts for. Such a lock names them after their sources.
-func (r *run) checkLegacy(in *store) map[string]bool {
-	scope, dirs, seen := in.scope, map[string]bool{}, map[string]bool{}
-	migrate := "oas migrate --dir " + shell.Quote(scope.Dir)
-	r.report(finding.Warning, fault.New(fault.LegacyLock, "this is a version 1 lock, so its sources were not checked").At(scope.LockFile(), 0).WithFix("%s", migrate))
-	// One that does not load is reported below, as not installed.
-	found, _ := scope.Acquired()
-	for _, capability := range found {
-		if capability.From != config.FromInstalled || capability.Pin == nil {
-			continue
-		}
-		dirs[capability.Dir], seen[capability.ID] = true, true
-		if state, err := capability.State(); err == nil && capability.Pin.Matches(state) {
-			in.keep(capability.ID, capability.Files, state)
-			continue
-		}
-		r.explained[capability.ID] = true
-		r.report(finding.Error, fault.From(capability.CheckPin()).WithFix("delete the directory, then run oas install"))
-	}
-	for _, id := range slices.Sorted(maps.Keys(scope.Lock.Legacy)) {
-		if !seen[id] {
-			r.explained[id] = true
-			r.report(finding.Error, fault.New(unverifiable, "%s is not installed, and a version 1 lock cannot be checked without its files", id).
-				At(scope.LockFile(), scope.Lock.CapabilityLine(id)).WithFix("oas install, or %s", migrate))
-		}
-	}
-	return dirs
 }
