@@ -23,25 +23,28 @@ type removeResult struct {
 
 func newRemoveCommand(a *app) *cobra.Command {
 	var flags changeFlags
+	var deactivate bool
 	cmd := &cobra.Command{
 		Use:   "remove <package>...",
 		Short: "Take packages out of the lock, the config and the scope",
 		Long: "Delete the packages' capabilities and lock rows. Where packages are declared, also undeclare them\n" +
-			"and drop what only they needed. Refused while a config names one of their capabilities.",
-		Example: "  oas remove acme.review",
+			"and drop what only they needed. Refused while a config names one of their capabilities,\n" +
+			"unless --deactivate takes the entries out of the packages' own scope.",
+		Example: "  oas remove acme.review\n  oas remove acme.skills --deactivate",
 		Args:    operands(1, anyNumber),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.remove(cmd.Context(), args, flags) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.remove(cmd.Context(), args, deactivate, flags) },
 	}
+	cmd.Flags().BoolVar(&deactivate, "deactivate", false, "also delete their capabilities' entries from the scope's config")
 	a.addChangeFlags(cmd, &flags)
 	return cmd
 }
 
-func (a *app) remove(ctx context.Context, ids []string, flags changeFlags) error {
+func (a *app) remove(ctx context.Context, ids []string, deactivate bool, flags changeFlags) error {
 	installer, dir, err := a.changer(ctx, flags)
 	if err != nil {
 		return err
 	}
-	outcome, err := installer.Remove(ctx, dir, ids)
+	outcome, err := installer.Remove(ctx, dir, ids, deactivate)
 	if err != nil {
 		return err
 	}

@@ -51,6 +51,15 @@ func Activate(editor *yamledit.Editor, activation Activation) error {
 	})
 }
 
+// Deactivate deletes an entry, and the keys above it that this leaves empty.
+func Deactivate(editor *yamledit.Editor, entry *config.Entry) error {
+	path := entryPath(entry.ID, entry.Layer)
+	for len(path) > 1 && len(editor.Get(path[:len(path)-1]...).Fields) == 1 {
+		path = path[:len(path)-1]
+	}
+	return editor.Delete(path)
+}
+
 // SetNone empties a layer, here and from all outer scopes.
 func SetNone(editor *yamledit.Editor, layer string) error {
 	return editor.Set(entryPath("", layer), yamledit.Text(config.None))

@@ -7,13 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/oas/oas/internal/config"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/manifest"
 	"github.com/oas/oas/internal/pubgrub"
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/lockfile"
-	"github.com/oas/oas/resolve"
 )
 
 // plan is the state that a scope should be brought to.
@@ -230,24 +228,6 @@ func (p *plan) addCapability(id string, row lockfile.Capability) error {
 func cycleFault(cycle []string) error {
 	return fault.New(DependencyCycle, "the dependencies form a cycle: %s", strings.Join(cycle, " -> ")).
 		WithFix("one of these packages must drop its dependency")
-}
-
-// checkDropped refuses to take away a capability that a config still names,
-// unless another scope supplies it too.
-func (p *plan) checkDropped(seenFrom *resolve.Snapshot) error {
-	after := seenFrom.With(p.scope.WithLock(p.lock, nil))
-	for _, id := range slices.Sorted(maps.Keys(p.scope.Rows().Capabilities)) {
-		if after.CapabilityScope(id) != nil {
-			continue
-		}
-		for _, scope := range after.Chain() {
-			if entry := scope.Config.Entry(id); entry != nil && (entry.From.Text == "" || entry.From.Text == config.FromInstalled) {
-				return fault.New(RemoveBlocked, "this would take away %s, which the config still names", id).
-					At(scope.ConfigFile(), entry.Line).WithFix("remove that entry first")
-			}
-		}
-	}
-	return nil
 }
 
 // checkSigners stops at a package that someone else has signed than before, or nobody.

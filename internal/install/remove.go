@@ -1,11 +1,14 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/oas/oas/internal/config"
+	"github.com/oas/oas/internal/configedit"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/yamledit"
 	"github.com/oas/oas/lockfile"
@@ -13,8 +16,9 @@ import (
 )
 
 // Remove takes packages out of the nearest scope above dir that has the first of
-// them. Where packages are declared, what only they needed goes too.
-func (in *Installer) Remove(ctx context.Context, dir string, ids []string) (*Outcome, error) {
+// them. Where packages are declared, what only they needed goes too. With
+// deactivate, so do that scope's config entries for their capabilities.
+func (in *Installer) Remove(ctx context.Context, dir string, ids []string, deactivate bool) (*Outcome, error) {
 	snapshot, err := in.Loader.Load(dir)
 	if err != nil {
 		return nil, err
@@ -27,10 +31,10 @@ func (in *Installer) Remove(ctx context.Context, dir string, ids []string) (*Out
 			return nil, fault.New(fault.BadArgs, "%s and %s are in different scopes", ids[0], id).WithFix("remove them one at a time")
 		}
 	}
-	return in.transact(ctx, scope.Dir, func(s *site) (*plan, error) { return s.planRemove(ids, snapshot) })
+	return in.transact(ctx, scope.Dir, func(s *site) (*plan, error) { return s.planRemove(ids, deactivate, snapshot) })
 }
 
-func (s *site) planRemove(ids []string, seenFrom *resolve.Snapshot) (*plan, error) {
+func (s *site) planRemove(ids []string, deactivate bool, seenFrom *resolve.Snapshot) (*plan, error) {
 	p := s.unchanged()
 	p.rootIDs = ids
 	stays := s.remaining(ids)
@@ -44,17 +48,62 @@ func (s *site) planRemove(ids []string, seenFrom *resolve.Snapshot) (*plan, erro
 	}
 	maps.DeleteFunc(p.lock.Packages, func(id string, _ lockfile.Package) bool { return !stays[id] })
 	maps.DeleteFunc(p.lock.Capabilities, func(_ string, row lockfile.Capability) bool { return !stays[row.Package] })
-	if err := p.checkDropped(seenFrom); err != nil || !s.declared {
-		return p, err
+	orphans := p.orphanedEntries(seenFrom)
+	for _, orphan := range orphans {
+		if orphan.scope.Dir != s.scope.Dir {
+			return nil, orphan.refusal()
+		}
 	}
-	return p, p.editConfig(func(editor *yamledit.Editor) error {
+	if len(orphans) > 0 && !deactivate {
+		return nil, orphans[0].refusal().WithFix("oas remove %s --deactivate removes its entries too", strings.Join(ids, " "))
+	}
+	if !s.declared && len(orphans) == 0 {
+		return p, nil
+	}
+	return p, p.editConfig(func(editor *yamledit.Editor) (err error) {
 		for _, id := range ids {
-			if err := editor.Delete([]string{"packages", id}); err != nil {
-				return err
+			err = cmp.Or(err, editor.Delete([]string{"packages", id}))
+		}
+		for _, orphan := range orphans {
+			err = cmp.Or(err, configedit.Deactivate(editor, orphan.entry))
+		}
+		return err
+	})
+}
+
+// orphan is a config entry whose capability a plan takes away.
+type orphan struct {
+	scope *resolve.Scope
+	entry *config.Entry
+}
+
+func (o orphan) refusal() *fault.Error {
+	return fault.New(RemoveBlocked, "this would take away %s, which the config still names", o.entry.ID).
+		At(o.scope.ConfigFile(), o.entry.Line).WithFix("remove that entry first")
+}
+
+// orphanedEntries passes over a capability that another scope supplies too.
+func (p *plan) orphanedEntries(seenFrom *resolve.Snapshot) (orphans []orphan) {
+	after := seenFrom.With(p.scope.WithLock(p.lock, nil))
+	for _, id := range slices.Sorted(maps.Keys(p.scope.Rows().Capabilities)) {
+		if after.CapabilityScope(id) != nil {
+			continue
+		}
+		for _, scope := range after.Chain() {
+			if entry := scope.Config.Entry(id); entry != nil && (entry.From.Text == "" || entry.From.Text == config.FromInstalled) {
+				orphans = append(orphans, orphan{scope, entry})
 			}
 		}
-		return nil
-	})
+	}
+	return orphans
+}
+
+// checkDropped refuses to take away a capability that a config still names.
+func (p *plan) checkDropped(seenFrom *resolve.Snapshot) error {
+	if orphans := p.orphanedEntries(seenFrom); len(orphans) > 0 {
+		return orphans[0].refusal()
+	}
+	return nil
 }
 
 // remaining is the locked packages that are still wanted without these.
