@@ -66,6 +66,9 @@ func parseSettings(data []byte) (Settings, error) {
 			settings.Owners[namespace] = append(settings.Owners[namespace], key)
 		}
 	}
+	if read.Name == "" {
+		return Settings{}, file.Failf("name", "the registry has no name").WithFix(`write one, as in name = "acme"`)
+	}
 	if name, bad := settings.badName(); bad {
 		return Settings{}, file.Failf(name, badNameMessage, name).WithFix(badNameFix)
 	}

@@ -67,6 +67,11 @@ func (a *app) addRegistry(ctx context.Context, name, location string, flags regi
 	if err != nil {
 		return err
 	}
+	for _, file := range flags.keys {
+		if !places.Within(dir, places.Real(typedPath(file))) {
+			a.term.Warn("%s lies outside the scope, so a clone will not have it, and it is read only after oas trust --scope; a copy inside needs neither", file)
+		}
+	}
 	return a.emit(registryEditResult{name, outcome}, func(out *term.Stream) { printConfigEdit(out, outcome, "the registry "+name+" is "+entry.URL) })
 }
 

@@ -89,7 +89,8 @@ func (s *site) admit(ctx context.Context, p *Package) error {
 	serving := p.origin.registry
 	if serving == nil {
 		if err := s.checkNamespace(p.ID, p.origin, s.scope.Config.Declaration(p.ID) != nil || !s.declared); err != nil {
-			return err
+			return fault.From(err).At(s.scope.LockFile(), s.scope.Rows().PackageLine(p.ID)).
+				WithFix("if the registry has moved, oas update %s; otherwise restore the lock from version control", p.ID)
 		}
 		return s.checkUnsigned(p)
 	}
@@ -111,7 +112,8 @@ func (s *site) demandsSigners(serving *resolve.Registry) bool {
 // be read. An update asks about a new signer only by comparing it with the row.
 func (s *site) audit(ctx context.Context, p *Package) error {
 	serving := p.origin.registry
-	if serving == nil {
+	// A release that was taken as a plain git source has no signer in its row.
+	if serving == nil || p.Row.Registry == "" && p.Row.Signer == "" {
 		return s.admit(ctx, p)
 	}
 	releases, err := s.releases(ctx, p.ID, serving)

@@ -131,7 +131,7 @@ func (r *report) problem(f *fact) string {
 		r.suggest("choose a version of %s whose dependencies are valid", f.by.name)
 		return "that is not a version range"
 	case len(pkg.releases) == 0:
-		r.suggest("check the spelling of %s, and that a registry or a source under packages: supplies it", pkg.name)
+		r.suggest("check the spelling of %s; oas search lists what the registries have", pkg.name)
 		return "no release of " + pkg.name + " is known"
 	case matching.empty():
 		r.suggestAnother(f)
