@@ -3,8 +3,10 @@ package lint
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/oas/oas/internal/document"
+	"github.com/oas/oas/internal/finding"
 	"github.com/oas/oas/internal/graph"
 	"github.com/oas/oas/internal/skill"
 	"github.com/oas/oas/internal/suggest"
@@ -54,14 +56,48 @@ func (r *report) jobMetadata(node *graph.Node) {
 func (r *report) misplacedKeys(node *graph.Node) {
 	for _, field := range node.Page.Frontmatter.Fields {
 		if slices.Contains(jobKeys, field.Key) {
-			r.addf(ruleJobMetadata, node.File, field.Line, "%s is at the top level, where nothing reads it", field.Key).fix("move it under metadata")
+			found := r.addf(ruleJobMetadata, node.File, field.Line, "%s is at the top level, where nothing reads it", field.Key)
+			if found.fix("move it under metadata"); field.Key == string(graph.Dependencies) {
+				found.fix("move it under metadata if it names skills or jobs; software goes under compatibility")
+			}
+		} else if known := misspelt(field.Key); known != "" {
+			r.unreadKey(node, field, "write "+known)
 		}
 	}
 	for _, field := range new(document.Decoder).Fields(node.Key("metadata")) {
 		if slices.Contains(claudeKeys, field.Key) {
 			r.addf(ruleJobMetadata, node.File, field.Line, "%s is under metadata, where Claude Code does not read it", field.Key).fix("move it to the top level")
+		} else if field.Key == string(graph.Requires) || field.Key == string(graph.Subskills) {
+			r.unreadKey(node, field, "move it to the top level")
 		}
 	}
+}
+
+// unreadKey is only a warning, since the format lets a skill have keys of its own.
+func (r *report) unreadKey(node *graph.Node, field document.Field, fix string) {
+	found := r.addf(ruleJobMetadata, node.File, field.Line, "nothing reads %s as it stands here", field.Key)
+	found.Severity, found.Fix = finding.Warning, fix
+}
+
+// spellings maps a top-level key, less its case and separators, to the key that is read.
+var spellings = sync.OnceValue(func() map[string]string {
+	known := map[string]string{"requireskills": string(graph.Requires), "requiredskills": string(graph.Requires)}
+	for _, key := range append([]string{string(graph.Requires), string(graph.Subskills), "allowed-tools"}, claudeKeys...) {
+		known[bareKey(key)] = key
+	}
+	return known
+})
+
+func bareKey(key string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(key), "-", ""), "_", "")
+}
+
+// misspelt is the key that was surely meant, or "".
+func misspelt(key string) string {
+	if known := spellings()[bareKey(key)]; known != key {
+		return known
+	}
+	return ""
 }
 
 // oneOf checks an optional key that takes one of a few words.

@@ -181,6 +181,9 @@ var ruleCases = []struct {
 		ruleDangling, "more/skills/a/SKILL.md:4", all(under("more", skillAt("a", "tools: [t]")), files{".claude-plugin/plugin.json": `{"skills": "./more/skills"}`}),
 		all(under("more", skillAt("a")), files{".claude-plugin/plugin.json": `{"skills": ["./more/skills/a"]}`}),
 	},
+	{ruleJobMetadata, "skills/a/SKILL.md:4", skillAt("a", "requires-skills: [b]"), skillAt("a", "requires: [b]", "version: 1", "when_to_use: now")},
+	{ruleJobMetadata, "skills/a/SKILL.md:4", skillAt("a", "metadata: {requires_skills: [b]}"), skillAt("a", "metadata: {tools: [b]}")},
+	{ruleFrontmatter, "skills/a/SKILL.md:3", raw("---\nname: a\ndescription:\u00a0d\nlicense: MIT\n---\n"), skillAt("a")},
 	{ruleLongSkill, "skills/a/SKILL.md:501", skillWith(strings.Repeat("x\n", 497)), skillWith(strings.Repeat("x\n", 496))},
 	{ruleBrokenLink, "skills/a/SKILL.md:6", skillWith("\nSee [`b`](b.md#top)."), all(skillWith("[b](b%20c.md#top) [s](../b/) [d](<b c.md> \"t\")"), skillAt("b"), files{"skills/a/b c.md": ""})},
 	{ruleBrokenLink, "skills/a/SKILL.md:5", skillWith("[b]: b.md"), skillWith("`[a](x.md)` [u](https://example.com) [h](#h) [t]({dir}/x)\n````\n```\n[a](x.md)\n````\n<!--\n[a](x.md)\n-->")},
@@ -264,6 +267,15 @@ func TestNoFindingRepeatsASecret(t *testing.T) {
 	found := validate(t, written(t, all(usedTool("auth: {secrets: [{env: "+token+"}]}"), skillAt("b", "requires_skills: ["+token+"]"))))
 	if len(found) != 4 || strings.Contains(fmt.Sprint(found), token[4:20]) {
 		t.Errorf("got %v", found)
+	}
+}
+
+func TestProseThatNeedsQuotes(t *testing.T) {
+	for _, line := range []string{"argument-hint: [file] [line]", "when_to_use: For this: and that"} {
+		key, _, _ := strings.Cut(line, ":")
+		if found := validate(t, written(t, skillAt("a", line))); len(found) != 1 || found[0].Fix != "put the whole value of "+key+" in quotes" {
+			t.Errorf("%s: got %v", line, found)
+		}
 	}
 }
 

@@ -94,7 +94,7 @@ var Rules = []finding.Rule{
 		Summary: "Job metadata has a bad value or is in the wrong place.",
 		Help: "Under metadata: capability (<domain>.<subject>.<verb>), effects, tier, kind, dependencies, composes,\n" +
 			"absorbs and note-types. A workflow needs composes. Claude Code reads its own keys, such as\n" +
-			"user-invocable, only at the top level.",
+			"user-invocable, only at the top level. A key in another spelling, such as requires-skills, is a warning.",
 	},
 	{
 		ID: ruleTool, Severity: finding.Error,

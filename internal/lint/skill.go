@@ -79,6 +79,7 @@ func (r *report) skillName(g *graph.Graph, node *graph.Node) {
 	// A skill at the top of its capability is in whatever folder that is put in.
 	anyFolder := node.Dir == "." && node.Source.Origin != ""
 	switch {
+	case name == "" && node.Page.Problem != nil: // It may be in the part that does not parse.
 	case name == "":
 		r.addf(ruleName, node.File, graph.Line(field), "the skill has no name").fix("%s", rename)
 	case !skill.ValidName(name):
@@ -101,6 +102,7 @@ func (r *report) description(node *graph.Node) {
 	switch length := utf8.RuneCountInString(node.Description); {
 	case !isScalar(field.Value):
 		r.addf(ruleDescription, node.File, field.Line, "the description is %s, not text", field.Value.Kind).fix("put it in quotes")
+	case length == 0 && node.Page.Problem != nil:
 	case length == 0:
 		r.addf(ruleDescription, node.File, graph.Line(field), "the skill has no description").fix("add description: what it does, and when to use it")
 	case length > skill.MaxDescriptionLength:

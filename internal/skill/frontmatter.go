@@ -36,7 +36,11 @@ func ParsePage(file string, data []byte) Page {
 	page := Page{File: file, HasFrontmatter: parts.opened, Body: parts.body, BodyLine: parts.bodyLine}
 	page.Frontmatter, page.Problem = parts.parse(file)
 	if page.Problem != nil {
-		page.Frontmatter = salvage(file, parts.head)
+		var unquoted document.Field
+		page.Frontmatter, unquoted = salvage(file, parts.head)
+		if problem := fault.From(page.Problem); unquoted.Line > 0 && unquoted.Line == problem.Line {
+			page.Problem = problem.WithFix("put the whole value of %s in quotes", unquoted.Key)
+		}
 	}
 	if undecodable != nil {
 		page.Problem = undecodable
@@ -129,9 +133,10 @@ func (s sections) parse(file string) (*document.Node, error) {
 const maxSalvagedKeys = 200
 
 // salvage parses each top-level entry alone, so that one bad value costs no
-// other. A value that does not parse is taken as the text it is.
-func salvage(file, head string) *document.Node {
-	root := &document.Node{Kind: document.Map, Line: 1}
+// other. A value that does not parse is taken as the text it is; unquoted is the
+// first such entry that quotes would mend.
+func salvage(file, head string) (root *document.Node, unquoted document.Field) {
+	root = &document.Node{Kind: document.Map, Line: 1}
 	lines := strings.SplitAfter(head, "\n")
 	for start, tried := 0, 0; start < len(lines) && tried < maxSalvagedKeys; start++ {
 		key, _, found := strings.Cut(lines[start], ":")
@@ -146,12 +151,19 @@ func salvage(file, head string) *document.Node {
 		value := &document.Node{Kind: document.String, Line: 1, Text: strings.Join(strings.Fields(entry[len(key)+1:]), " ")}
 		if parsed, err := document.ParseYAML(file, []byte(entry), InvalidFrontmatter); err == nil && parsed.Get(key) != nil {
 			value = parsed.Get(key)
+		} else if unquoted.Line == 0 && needsQuotes(strings.TrimSpace(lines[start][len(key)+1:])) {
+			unquoted = document.Field{Key: key, Line: start + 1}
 		}
 		shiftLines(value, start)
 		root.Fields = append(root.Fields, document.Field{Key: key, Line: start + 1, Value: value})
 		start, tried = end-1, tried+1
 	}
-	return root
+	return root, unquoted
+}
+
+// needsQuotes spots prose that YAML takes for structure, such as "[file] [line]".
+func needsQuotes(value string) bool {
+	return strings.Contains(value, ": ") && !strings.ContainsAny(value[:1], `"'{`) || strings.HasPrefix(value, "[") && strings.Contains(value, "] ")
 }
 
 func shiftLines(node *document.Node, by int) {
