@@ -3,14 +3,12 @@ package resolve
 import (
 	"errors"
 	"maps"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/oas/oas/internal/config"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/manifest"
+	"github.com/oas/oas/internal/parallel"
 	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/internal/suggest"
 )
@@ -106,15 +104,11 @@ func slotName(layer string) string {
 
 func (c *Composition) checkPins() error {
 	problems := make([]error, len(c.Capabilities))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, capability := range c.Capabilities {
-		group.Go(func() error {
-			problems[i] = capability.CheckPin()
-			return nil
-		})
-	}
-	return errors.Join(group.Wait(), errors.Join(problems...))
+	_ = parallel.OnCores(len(problems), func(i int) error {
+		problems[i] = c.Capabilities[i].CheckPin()
+		return nil
+	})
+	return errors.Join(problems...)
 }
 
 // CheckPin fails for an installed capability that has no lock row, or differs from it.

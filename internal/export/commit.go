@@ -5,14 +5,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/parallel"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/tree"
 	"github.com/oas/oas/internal/txn"
@@ -21,7 +19,7 @@ import (
 // Commit writes all of the plan or none of it. The transaction must have begun
 // before the plan was made.
 func (p *Plan) Commit(ctx context.Context, tx *txn.Tx) error {
-	err := inParallel(len(p.steps), func(i int) error { return p.steps[i](tx) })
+	err := parallel.OnCores(len(p.steps), func(i int) error { return p.steps[i](tx) })
 	if err != nil {
 		return err
 	}
@@ -40,15 +38,6 @@ func (p *Plan) Commit(ctx context.Context, tx *txn.Tx) error {
 	}
 	p.pruneEmptied()
 	return p.rememberCleared()
-}
-
-func inParallel(count int, do func(i int) error) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range count {
-		group.Go(func() error { return do(i) })
-	}
-	return group.Wait()
 }
 
 // pruneEmptied leaves the directories that a link points at, which must not dangle.

@@ -13,6 +13,7 @@ import (
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/instance"
+	"github.com/oas/oas/internal/parallel"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/secret"
 	"github.com/oas/oas/internal/skill"
@@ -52,7 +53,7 @@ func (p *Plan) gather(snapshot *resolve.Snapshot) (*content, error) {
 	}
 	g := &gatherer{Plan: p, clearances: map[string]clearance{}}
 	loaded := make([]*tree.Tree, len(composition.Skills))
-	if err := inParallel(len(loaded), func(i int) (err error) {
+	if err := parallel.OnCores(len(loaded), func(i int) (err error) {
 		loaded[i], err = loadSkill(composition.Skills[i], composition.Skills[i].Files)
 		return err
 	}); err != nil {

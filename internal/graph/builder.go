@@ -3,12 +3,11 @@ package graph
 import (
 	"errors"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
+	"github.com/oas/oas/internal/parallel"
 	"github.com/oas/oas/internal/skill"
 	"github.com/oas/oas/internal/textfile"
 	"github.com/oas/oas/internal/tree"
@@ -126,16 +125,10 @@ func (b *builder) inspectFile(source *Source, name string) {
 // inParallel maps names to nodes on every core, and keeps their order.
 func inParallel(names []string, read func(name string) []*Node) []*Node {
 	results := make([][]*Node, len(names))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(names)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(names); i = int(next.Add(1)) - 1 {
-				results[i] = read(names[i])
-			}
-		})
-	}
-	workers.Wait()
+	_ = parallel.OnCores(len(names), func(i int) error {
+		results[i] = read(names[i])
+		return nil
+	})
 	return slices.Concat(results...)
 }
 

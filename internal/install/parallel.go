@@ -1,10 +1,9 @@
 package install
 
 import (
-	"cmp"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/oas/oas/internal/parallel"
 )
 
 // Packages mostly wait on the network, so many more than there are cores are in
@@ -16,23 +15,7 @@ const (
 
 // inParallel runs a step per package.
 func inParallel(count int, step func(i int) error) error {
-	return inParallelBy(parallelPackages, count, step)
-}
-
-// inParallelBy runs every step and returns the error of the lowest index, so
-// that a failure reads the same on every run.
-func inParallelBy(width, count int, step func(i int) error) error {
-	failures := make([]error, count)
-	var group errgroup.Group
-	group.SetLimit(width)
-	for i := range count {
-		group.Go(func() error {
-			failures[i] = step(i)
-			return nil
-		})
-	}
-	_ = group.Wait()
-	return cmp.Or(failures...)
+	return parallel.Each(parallelPackages, count, step)
 }
 
 // memo computes each key's value once, however many goroutines ask.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/oas/oas/internal/config"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/parallel"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/registry"
 	"github.com/oas/oas/resolve"
@@ -39,7 +40,7 @@ func (in *Installer) Reconcile(ctx context.Context, dir string, recursive bool) 
 	done := &Reconciled{Reach: Scopes(in.Loader, snapshot, recursive)}
 	done.Results = make([]ScopeResult, len(done.Scopes))
 	for _, wave := range done.waves() {
-		_ = inParallelBy(parallelScopes, len(wave), func(i int) error {
+		_ = parallel.Each(parallelScopes, len(wave), func(i int) error {
 			done.Results[wave[i]] = in.reconcileScope(ctx, done.Scopes[wave[i]], done.Kind != "chain")
 			return nil
 		})
