@@ -59,10 +59,7 @@ func parse(file string, data []byte, partial bool) (*Lock, error) {
 	}
 	if err := d.Err(); err != nil {
 		// A lock is generated, so editing the row at fault is never the fix.
-		for _, mistake := range fault.All(err) {
-			mistake.Fix = restoreFix
-		}
-		return nil, err
+		return nil, fault.Map(err, func(mistake *fault.Error) { mistake.Fix = restoreFix })
 	}
 	return lock, nil
 }

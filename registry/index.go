@@ -11,7 +11,6 @@ package registry
 import (
 	"bytes"
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/oas/oas/fetch"
@@ -115,9 +114,5 @@ func readEntry(entry tree.Entry) ([]byte, error) {
 
 // inRegistry says which registry the files in an error belong to.
 func inRegistry(url string, err error) error {
-	var placed []error
-	for _, failure := range fault.All(err) {
-		placed = append(placed, failure.At(source.Redact(url)+"#"+failure.File, failure.Line))
-	}
-	return errors.Join(placed...)
+	return fault.Map(err, func(failure *fault.Error) { failure.File = source.Redact(url) + "#" + failure.File })
 }

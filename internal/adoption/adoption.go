@@ -176,9 +176,5 @@ func parseRecord(file string, data []byte) (Record, error) {
 		LegacySpelling: d.Bool(node.Field("legacySpelling"), false),
 		AdoptedWith:    d.Text(node.Field("adoptedWith")),
 	}
-	err = d.Err()
-	for _, mistake := range fault.All(err) {
-		mistake.Fix = restoreFix
-	}
-	return record, err
+	return record, fault.Map(d.Err(), func(mistake *fault.Error) { mistake.Fix = restoreFix })
 }

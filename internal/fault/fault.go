@@ -113,3 +113,18 @@ func All(err error) []*Error {
 func Is(err error, code Code) bool {
 	return err != nil && From(err).Code == code
 }
+
+// Map returns err with a changed copy of each Error in it. An interruption stays
+// as it is.
+func Map(err error, change func(*Error)) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	var changed []error
+	for _, failure := range All(err) {
+		copied := *failure
+		change(&copied)
+		changed = append(changed, &copied)
+	}
+	return errors.Join(changed...)
+}

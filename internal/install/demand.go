@@ -45,7 +45,7 @@ func (w want) blame(err error) error {
 	if w.file == "" {
 		return err
 	}
-	return mapFaults(err, func(failure *fault.Error) {
+	return fault.Map(err, func(failure *fault.Error) {
 		if failure.File == "" {
 			failure.File, failure.Line = w.file, w.line
 		}

@@ -137,7 +137,7 @@ func (g *graph) asClash(conflict error) error {
 			return conflict
 		}
 	}
-	return mapFaults(conflict, func(failure *fault.Error) {
+	return fault.Map(conflict, func(failure *fault.Error) {
 		failure.Code = DuplicatePackage
 		failure.Fix = "a scope holds one version of a package: move those that pin it together, with oas update <package>@<ref>..., or remove one"
 	})

@@ -64,7 +64,7 @@ func (in *Installer) initialize(ctx context.Context, dir string, makePlan func(*
 		return makePlan(s, done)
 	})
 	if err != nil {
-		return nil, mapFaults(err, func(failure *fault.Error) {
+		return nil, fault.Map(err, func(failure *fault.Error) {
 			if failure.Code == fault.FetchFailed || failure.Code == fault.IO {
 				failure.Code = InitFailed
 			}
@@ -117,7 +117,7 @@ func (in *Installer) InitLayers(ctx context.Context, dir string, layers map[stri
 const withoutPackages = "oas init --raw starts with no packages, and oas use turns them on later"
 
 func orWithoutPackages(err error) error {
-	return mapFaults(err, func(failure *fault.Error) {
+	return fault.Map(err, func(failure *fault.Error) {
 		if failure.Code == fault.Offline || failure.Code == fault.FetchFailed {
 			failure.Fix += "\nor go on without: " + withoutPackages
 		}

@@ -62,7 +62,7 @@ func (in *Installer) InitTemplate(ctx context.Context, dir, template string) (*I
 }
 
 func recode(err error, code fault.Code) error {
-	return mapFaults(err, func(failure *fault.Error) { failure.Code = code })
+	return fault.Map(err, func(failure *fault.Error) { failure.Code = code })
 }
 
 func isRepository(text string) bool { return source.IsURL(text) || strings.HasPrefix(text, "git:") }

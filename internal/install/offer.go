@@ -193,7 +193,7 @@ func (s *site) newestTag(ctx context.Context, id string, from origin) (origin, e
 func (s *site) restorable(ctx context.Context, lock *lockfile.Lock, id string) (*Package, error) {
 	loaded, err := s.locked(ctx, lock, id)
 	if err != nil {
-		return nil, mapFaults(err, func(failure *fault.Error) {
+		return nil, fault.Map(err, func(failure *fault.Error) {
 			// OAS 0.20 has one code for bytes that are not the locked ones, wherever they lie.
 			if failure.Code == fault.SourceMismatch {
 				failure.Code = fault.IntegrityDrift

@@ -2,7 +2,6 @@ package install
 
 import (
 	"context"
-	"errors"
 	"path"
 	"path/filepath"
 	"strconv"
@@ -91,22 +90,8 @@ func installation(id string, row lockfile.Capability, of lockfile.Package) artif
 	}
 }
 
-// mapFaults changes each fault in err.
-func mapFaults(err error, change func(*fault.Error)) error {
-	if errors.Is(err, context.Canceled) {
-		return err
-	}
-	var changed []error
-	for _, failure := range fault.All(err) {
-		copied := *failure
-		change(&copied)
-		changed = append(changed, &copied)
-	}
-	return errors.Join(changed...)
-}
-
 func below(dir string, err error) error {
-	return mapFaults(err, func(failure *fault.Error) {
+	return fault.Map(err, func(failure *fault.Error) {
 		if failure.File != "" && !filepath.IsAbs(failure.File) {
 			failure.File = path.Join(dir, failure.File)
 		}
@@ -119,7 +104,7 @@ func inPackage(from origin, err error) error {
 	if from.isPath() {
 		return below(from.location, err)
 	}
-	return mapFaults(below(from.dir, err), func(failure *fault.Error) { failure.Message += ", in " + from.String() })
+	return fault.Map(below(from.dir, err), func(failure *fault.Error) { failure.Message += ", in " + from.String() })
 }
 
 // noteOddities records what installs but deserves a word.

@@ -70,7 +70,7 @@ func (s *site) checkSignature(id string, listing []byte, release registry.Releas
 }
 
 func about(subject string, err error) error {
-	return mapFaults(err, func(failure *fault.Error) { failure.Message = subject + ": " + failure.Message })
+	return fault.Map(err, func(failure *fault.Error) { failure.Message = subject + ": " + failure.Message })
 }
 
 // checkUnsigned applies the machine's signers to a package that has no registry

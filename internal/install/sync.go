@@ -147,7 +147,7 @@ func (s *site) merge(synced *Synced, asked SyncRequest) (err error) {
 		return s.scope.ConfigError
 	}
 	if synced.After, err = s.checkMerged(synced.After); err != nil {
-		return mapFaults(err, func(failure *fault.Error) {
+		return fault.Map(err, func(failure *fault.Error) {
 			if failure.File == s.scope.ConfigFile() {
 				failure.Line = 0 // It counts lines of text that will not be written.
 			}
