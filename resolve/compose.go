@@ -13,8 +13,6 @@ import (
 	"github.com/oas/oas/internal/suggest"
 )
 
-const duplicateNamespace fault.Code = "E_DUPLICATE_NAMESPACE"
-
 // Compose resolves the snapshot for a soul, or for the bare scope if soul is
 // nil. The error joins every reason that it does not resolve; the composition
 // is returned all the same, without the capabilities that could not be found.
@@ -163,7 +161,7 @@ func (c *Composition) checkNamespaces() error {
 	owners := map[string]*Active{}
 	for _, capability := range c.Capabilities {
 		if other := owners[capability.Namespace]; other != nil && capability.Namespace != "" {
-			problems = append(problems, fault.New(duplicateNamespace, "%s and %s both provide the command oas %s", other.ID, capability.ID, capability.Namespace).
+			problems = append(problems, fault.New(fault.DuplicateNamespace, "%s and %s both provide the command oas %s", other.ID, capability.ID, capability.Namespace).
 				At(capability.Deciding.File, capability.Deciding.Line).WithFix("turn one off: oas use %s --disable", shell.Quote(other.ID)))
 		}
 		owners[capability.Namespace] = capability

@@ -18,8 +18,6 @@ import (
 	"github.com/oas/oas/trust"
 )
 
-const missingArtifact fault.Code = "missing-capability-artifact"
-
 // Selection is the capabilities of one scope that an operand names.
 type Selection struct {
 	Scope *resolve.Scope
@@ -116,7 +114,7 @@ func (s Selection) find(id string, lockedOnly bool) (*resolve.Acquired, error) {
 	if places.Exists(dir) {
 		return nil, fault.New(fault.IntegrityDrift, "the files of %s differ from what the lock pins", id).At(dir, 0).WithFix("%s", restore)
 	}
-	return nil, fault.New(missingArtifact, "%s is locked but not installed", id).WithFix("%s", restore)
+	return nil, fault.New(fault.MissingArtifact, "%s is locked but not installed", id).WithFix("%s", restore)
 }
 
 func review(gate *trust.Gate, capability *resolve.Acquired) (Item, error) {

@@ -16,8 +16,6 @@ import (
 	"github.com/oas/oas/resolve"
 )
 
-const unknownTarget fault.Code = "unknown-target"
-
 func (c *Change) check() error {
 	after, err := c.after()
 	if err != nil {
@@ -119,12 +117,12 @@ func UnknownTarget(snapshot *resolve.Snapshot, target config.Target, name string
 	switch target {
 	case config.Type:
 		if known := snapshot.TypeNames(); !slices.Contains(known, name) {
-			return fault.New(unknownTarget, "no config declares the agent type %s%s", name, suggest.DidYouMean(name, known)).
+			return fault.New(fault.UnknownTarget, "no config declares the agent type %s%s", name, suggest.DidYouMean(name, known)).
 				WithFix("declare it with oas type add %s", shell.Quote(name))
 		}
 	case config.Soul:
 		if known := soulNames(snapshot); !slices.Contains(known, name) {
-			return fault.New(unknownTarget, "there is no soul named %s%s", name, suggest.DidYouMean(name, known)).
+			return fault.New(fault.UnknownTarget, "there is no soul named %s%s", name, suggest.DidYouMean(name, known)).
 				WithFix("make it with oas create %s", shell.Quote(name))
 		}
 	}

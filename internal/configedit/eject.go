@@ -14,7 +14,6 @@ import (
 
 const (
 	cannotEject fault.Code = "cannot-eject"
-	noConfig    fault.Code = "E_NO_CONFIG"
 
 	overrideKey = "injection-override"
 	// kernelBlock names the instructions that oas itself gives.
@@ -30,7 +29,7 @@ func (c *Change) Eject(name string) (string, error) {
 	case slices.Contains(config.WorkModes, name):
 		return "", fault.New(cannotEject, "%s is a work mode, whose instructions are fixed", name).WithFix("add your own with agents-md-injection")
 	case scope.Config == nil:
-		return "", fault.New(noConfig, "%s has no %s", scope.Dir, places.ConfigFile).WithFix("run oas init, or name the scope with --dir")
+		return "", fault.New(fault.NoConfig, "%s has no %s", scope.Dir, places.ConfigFile).WithFix("run oas init, or name the scope with --dir")
 	}
 	var entry *config.Entry
 	copyPath, current := ".agents/injections/oas-defaults/oas.md", scope.Config.KernelOverride

@@ -24,11 +24,10 @@ import (
 
 // The codes of a command that cannot be dispatched.
 const (
-	Inactive           fault.Code = "E_CAPABILITY_INACTIVE"
-	Blocked            fault.Code = "E_CAPABILITY_BLOCKED"
-	ConfigBroken       fault.Code = "E_CONFIG_BROKEN"
-	CapabilityBroken   fault.Code = "E_CAPABILITY_BROKEN"
-	DuplicateNamespace fault.Code = "E_DUPLICATE_NAMESPACE"
+	Inactive         fault.Code = "E_CAPABILITY_INACTIVE"
+	Blocked          fault.Code = "E_CAPABILITY_BLOCKED"
+	ConfigBroken     fault.Code = "E_CONFIG_BROKEN"
+	CapabilityBroken fault.Code = "E_CAPABILITY_BROKEN"
 )
 
 // Context is where a command is typed: in an instance, or in a directory.
@@ -71,19 +70,18 @@ func Load(loader *resolve.Loader, soulName string) *Context {
 func recordFile(home string) string { return filepath.Join(home, "instance.json") }
 
 func (c *Context) loadInstance(loader *resolve.Loader) error {
-	const invalid fault.Code = "invalid-instance"
 	file := recordFile(c.instance)
 	data, err := textfile.Read(file, limit.LockBytes)
 	if err != nil {
 		return err
 	}
-	root, err := document.ParseLargeJSON(file, data, invalid)
+	root, err := document.ParseLargeJSON(file, data, fault.InvalidInstance)
 	if err != nil {
 		return err
 	}
 	var recorded record
 	if json.Unmarshal(root.JSON(), &recorded) != nil {
-		return fault.New(invalid, "this is not the record of an instance").At(file, 0).WithFix("unset PI_AGENT_HOME and OAS_HOME, or spawn the instance again")
+		return fault.New(fault.InvalidInstance, "this is not the record of an instance").At(file, 0).WithFix("unset PI_AGENT_HOME and OAS_HOME, or spawn the instance again")
 	}
 	for _, capability := range recorded.Capabilities {
 		c.settings[capability.ID] = capability.Settings
@@ -139,7 +137,7 @@ func (c *Context) Find(namespace string) (*resolve.Acquired, error) {
 		case !isActive:
 			inactive = cmp.Or(inactive, capability)
 		case active != nil:
-			return nil, fault.New(DuplicateNamespace, "%s and %s both provide oas %s", active.ID, id, namespace).
+			return nil, fault.New(fault.DuplicateNamespace, "%s and %s both provide oas %s", active.ID, id, namespace).
 				WithFix("turn one off: oas use %s --disable", shell.Quote(id))
 		default:
 			active = capability

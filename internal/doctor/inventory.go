@@ -76,7 +76,6 @@ const (
 )
 
 const (
-	missingArtifact fault.Code = "missing-capability-artifact"
 	invalidArtifact fault.Code = "invalid-capability-artifact"
 )
 
@@ -161,7 +160,7 @@ func examine(scope *resolve.Scope, id string, found *resolve.Acquired, gate *tru
 	row.Installed = found != nil || places.Exists(row.Dir)
 	switch {
 	case !row.Installed:
-		row.Health = damaged("missing", missingArtifact, "%s is locked but not installed", id)
+		row.Health = damaged("missing", fault.MissingArtifact, "%s is locked but not installed", id)
 	case found == nil:
 		row.Health = damaged("broken", invalidArtifact, "the directory of %s holds no valid oas.json for it", id)
 	default:

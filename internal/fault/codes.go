@@ -13,6 +13,9 @@ const (
 	LimitExceeded  Code = "limit-exceeded"
 
 	InvalidConfig   Code = "invalid-config"
+	NoConfig        Code = "E_NO_CONFIG"
+	UnknownTarget   Code = "unknown-target"
+	InvalidInstance Code = "invalid-instance"
 	InvalidLock     Code = "invalid-lock"
 	LegacyLock      Code = "legacy-lock"
 	LockOutdated    Code = "lock-outdated"
@@ -28,6 +31,7 @@ const (
 	IntegrityDrift    Code = "integrity-drift"
 	SourceMismatch    Code = "source-mismatch"
 	UnlockedArtifact  Code = "unlocked-artifact"
+	MissingArtifact   Code = "missing-capability-artifact"
 	UnknownCapability Code = "unknown-capability"
 	UnknownAgent      Code = "E_UNKNOWN_AGENT"
 	UntrustedSurface  Code = "untrusted-surface"
@@ -35,8 +39,9 @@ const (
 	Signature         Code = "signature"
 	Policy            Code = "policy"
 
-	LayerConflict  Code = "layer-conflict"
-	LayerMismatch  Code = "layer-mismatch"
-	DuplicateSkill Code = "duplicate-skill"
-	Unresolved     Code = "unresolved"
+	LayerConflict      Code = "layer-conflict"
+	LayerMismatch      Code = "layer-mismatch"
+	DuplicateSkill     Code = "duplicate-skill"
+	DuplicateNamespace Code = "E_DUPLICATE_NAMESPACE"
+	Unresolved         Code = "unresolved"
 )

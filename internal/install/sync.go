@@ -16,7 +16,6 @@ import (
 
 // Codes of a sync.
 const (
-	NoConfig  fault.Code = "E_NO_CONFIG"
 	StalePlan fault.Code = "E_SYNC_STALE_PLAN"
 )
 
@@ -75,7 +74,7 @@ func (in *Installer) repairSite(dir string) (*site, error) {
 
 func (s *site) compareTemplate(ctx context.Context, asked SyncRequest) (*Synced, error) {
 	if s.scope.ConfigBytes == nil {
-		return nil, fault.New(NoConfig, "there is no config").At(s.scope.ConfigFile(), 0).WithFix("oas init --package <package>, or name the scope with --dir")
+		return nil, fault.New(fault.NoConfig, "there is no config").At(s.scope.ConfigFile(), 0).WithFix("oas init --package <package>, or name the scope with --dir")
 	}
 	previous, err := adoption.Find(s.scope.Dir)
 	switch {

@@ -45,7 +45,6 @@ const (
 	relativeAmbiguous fault.Code = "E_RELATIVE_AMBIGUOUS"
 	unknownInstance   fault.Code = "unknown-instance"
 	ambiguousInstance fault.Code = "ambiguous-instance"
-	invalidInstance   fault.Code = "invalid-instance"
 	unsavedWork       fault.Code = "unsaved-work"
 	retireHookBlocked fault.Code = "retire-hook-blocked"
 	scaffoldConflict  fault.Code = "scaffold-conflict"
@@ -81,7 +80,7 @@ func load(root soul.Root, agent, home string) *Instance {
 // readOwn reads a file of a home, and never what a link there points at.
 func readOwn(file string) ([]byte, error) {
 	if info, err := os.Lstat(file); err == nil && !info.Mode().IsRegular() {
-		return nil, fault.New(invalidInstance, "this is not a regular file").At(file, 0)
+		return nil, fault.New(fault.InvalidInstance, "this is not a regular file").At(file, 0)
 	}
 	return textfile.Read(file, limit.LockBytes)
 }
@@ -103,12 +102,12 @@ func readObject(file string) (*document.Node, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	node, err := document.ParseLargeJSON(file, data, invalidInstance)
+	node, err := document.ParseLargeJSON(file, data, fault.InvalidInstance)
 	if err != nil {
 		return nil, err
 	}
 	if !node.Is(document.Map) {
-		return nil, fault.New(invalidInstance, "this must be a JSON object").At(file, node.Line)
+		return nil, fault.New(fault.InvalidInstance, "this must be a JSON object").At(file, node.Line)
 	}
 	return node, nil
 }
@@ -138,7 +137,7 @@ func textNode(text string) *document.Node {
 
 // nodeOf is null for what the parser refuses, such as a hook's meta with a key twice.
 func nodeOf(value any) *document.Node {
-	node, err := document.ParseLargeJSON("", document.CompactJSON(value), invalidInstance)
+	node, err := document.ParseLargeJSON("", document.CompactJSON(value), fault.InvalidInstance)
 	if err != nil {
 		return &document.Node{}
 	}

@@ -126,9 +126,9 @@ func (r *retiring) checkReadable() error {
 	case r.Problem != nil:
 		problem = fault.From(r.Problem)
 	case r.Quarantined() && !r.debt().usable:
-		problem = fault.New(invalidInstance, "this marker does not say what is left to clean up").At(filepath.Join(r.Home, markerFile), 0)
+		problem = fault.New(fault.InvalidInstance, "this marker does not say what is left to clean up").At(filepath.Join(r.Home, markerFile), 0)
 	case !r.Quarantined() && r.record == nil:
-		problem = fault.New(invalidInstance, "this home has no %s: its spawn is still under way, or was killed", recordFile).At(r.Home, 0)
+		problem = fault.New(fault.InvalidInstance, "this home has no %s: its spawn is still under way, or was killed", recordFile).At(r.Home, 0)
 	default:
 		return nil
 	}
@@ -254,10 +254,10 @@ func (r *retiring) releaseGit(ctx context.Context, owed *debt) error {
 	case r.Mode() != modeWorktree || recorded == "":
 		r.result.Warnings.add("no branch was deleted: only a worktree instance has one of its own")
 	case r.held.repo == "":
-		owed.addGit(gitBranch, fault.New(invalidInstance, "the repository of %s was not found", recorded))
+		owed.addGit(gitBranch, fault.New(fault.InvalidInstance, "the repository of %s was not found", recorded))
 	default:
 		if existing, err := r.held.repo.branches(ctx); err != nil || existing[recorded] {
-			owed.addGit(gitBranch, fault.New(invalidInstance, "git does not show that %s is this instance's", recorded).
+			owed.addGit(gitBranch, fault.New(fault.InvalidInstance, "git does not show that %s is this instance's", recorded).
 				WithFix("if it is, run git branch -D -- %s", shell.Quote(recorded)))
 		}
 	}

@@ -12,10 +12,9 @@ const Failed fault.Code = "verify-failed"
 
 // The rules that are not also the code of an error elsewhere.
 const (
-	unverifiable  fault.Code = "unverifiable"
-	movedTag      fault.Code = "moved-tag"
-	yanked        fault.Code = "yanked"
-	unknownTarget fault.Code = "unknown-target"
+	unverifiable fault.Code = "unverifiable"
+	movedTag     fault.Code = "moved-tag"
+	yanked       fault.Code = "yanked"
 )
 
 // Rules describes verify's own rules. Those about the graph are package lint's.
@@ -42,7 +41,7 @@ func Rules() []finding.Rule {
 		rule(fault.UntrustedSurface, finding.Warning, "A capability has something to run that this machine has not approved."),
 		rule(movedTag, finding.Warning, "A locked tag now names another commit, or is gone."),
 		rule(yanked, finding.Warning, "A locked release has been yanked from its registry."),
-		rule(unknownTarget, finding.Warning, "Nothing declares a type or soul that is named."),
+		rule(fault.UnknownTarget, finding.Warning, "Nothing declares a type or soul that is named."),
 		rule(fault.LegacyLock, finding.Warning, "A lock is of version 1, which pins less than later ones."),
 	}
 }

@@ -19,8 +19,6 @@ import (
 	"github.com/oas/oas/trust"
 )
 
-const noConfig fault.Code = "E_NO_CONFIG"
-
 // Options say what to verify, and with what.
 type Options struct {
 	// Installer rebuilds the locked packages. Its Loader must neither prepare a
@@ -65,7 +63,7 @@ func Run(ctx context.Context, dir string, options Options) (Result, error) {
 		}
 	}
 	if r.result.Scopes == 0 {
-		return Result{}, fault.New(noConfig, "there is no config or lock in %s or above it", dir).
+		return Result{}, fault.New(fault.NoConfig, "there is no config or lock in %s or above it", dir).
 			WithFix("give a scope with --dir, look below with --recursive, or start one with oas init")
 	}
 	r.checkStores(ctx, sound)
