@@ -88,12 +88,6 @@ func (a *app) fromScope(scope string, spec source.Spec) source.Spec {
 	if !spec.IsRelative() {
 		return spec
 	}
-	absolute := filepath.Join(places.Real("."), spec.Location)
-	if relative, err := filepath.Rel(scope, absolute); err == nil {
-		spec.Location = "./" + relative
-		if source.IsPath(relative) && relative[0] != '~' {
-			spec.Location = relative
-		}
-	}
+	spec.Location = source.RelativeTo(scope, filepath.Join(places.Real("."), spec.Location))
 	return spec
 }

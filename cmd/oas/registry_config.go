@@ -108,14 +108,10 @@ func (f registryAddFlags) entry(scope, name, location string) (config.Registry, 
 // spelledFromScope rewrites a relative path from the command line so that it
 // holds in the scope's config, wherever the scope is checked out.
 func spelledFromScope(scope, typed string) string {
-	relative, err := filepath.Rel(scope, typedPath(typed))
-	switch {
-	case err != nil || filepath.IsAbs(typed) || strings.HasPrefix(typed, "~/"):
+	if filepath.IsAbs(typed) || strings.HasPrefix(typed, "~/") {
 		return typed
-	case source.IsPath(relative):
-		return relative
 	}
-	return "./" + relative
+	return source.RelativeTo(scope, typedPath(typed))
 }
 
 func newRegistryRemoveCommand(a *app) *cobra.Command {

@@ -66,6 +66,17 @@ func (n *Node) Field(key string) Field {
 // Get returns the value under a key, or nil.
 func (n *Node) Get(key string) *Node { return n.Field(key).Value }
 
+// OneOrMany gives the items of a list, and any other value as a list of one.
+func (n *Node) OneOrMany() []*Node {
+	switch {
+	case n.Empty():
+		return nil
+	case n.Kind == List:
+		return n.Items
+	}
+	return []*Node{n}
+}
+
 // MarshalJSON keeps the order of keys and the digits of numbers.
 func (n *Node) MarshalJSON() ([]byte, error) { return n.appendJSON(nil), nil }
 

@@ -21,7 +21,7 @@ const (
 func (b *builder) addPlugins(from *Source) {
 	b.addPluginParts(from, ".", pluginFile, b.pluginManifest(from, pluginFile))
 	marketplace, read := b.pluginManifest(from, marketplaceFile), map[string]bool{".": true}
-	for _, entry := range oneOrMany(marketplace.Get("plugins")) {
+	for _, entry := range marketplace.Get("plugins").OneOrMany() {
 		at := entry.Get("source")
 		if !at.Is(document.String) || source.IsURL(at.Text) {
 			continue
@@ -62,7 +62,7 @@ func (b *builder) pluginManifest(from *Source, file string) *document.Node {
 
 // addPluginParts reads the skills and agents that a manifest lists, from the plugin's directory.
 func (b *builder) addPluginParts(from *Source, dir, file string, plugin *document.Node) {
-	for _, item := range oneOrMany(plugin.Get("skills")) {
+	for _, item := range plugin.Get("skills").OneOrMany() {
 		name, ok := b.pluginPath(from, dir, file, item)
 		if skill.IsFileName(path.Base(name)) {
 			name = path.Dir(name)
@@ -71,7 +71,7 @@ func (b *builder) addPluginParts(from *Source, dir, file string, plugin *documen
 			b.add(from, Skill, name, groups)
 		}
 	}
-	for _, item := range oneOrMany(plugin.Get("agents")) {
+	for _, item := range plugin.Get("agents").OneOrMany() {
 		if name, ok := b.pluginPath(from, dir, file, item); ok && strings.HasSuffix(name, ".md") {
 			b.addLooseAgent(from, name)
 		} else if ok {
@@ -88,14 +88,4 @@ func (b *builder) pluginPath(from *Source, dir, file string, written *document.N
 			WithFix("correct the path, or remove it"))
 	}
 	return name, ok
-}
-
-func oneOrMany(node *document.Node) []*document.Node {
-	switch {
-	case node.Empty():
-		return nil
-	case node.Is(document.List):
-		return node.Items
-	}
-	return []*document.Node{node}
 }

@@ -49,17 +49,6 @@ func textOf(node *document.Node) string {
 	return strings.TrimSpace(node.Text)
 }
 
-// oneOrMany reads a value that may be a list.
-func oneOrMany(node *document.Node) []*document.Node {
-	switch {
-	case node.Empty():
-		return nil
-	case node.Kind == document.List:
-		return node.Items
-	}
-	return []*document.Node{node}
-}
-
 // inside joins a path that a manifest gives, or returns "" if it leaves the source.
 func inside(dir, name string) string {
 	if joined := path.Join(dir, name); name != "" && !path.IsAbs(name) && fs.ValidPath(joined) {
@@ -136,7 +125,7 @@ func (d *discovery) localPlugins(ctx context.Context, root *document.Node) []plu
 	var plugins []plugin
 	var manifests []string
 	users := map[string]int{}
-	for _, entry := range oneOrMany(root.Get("plugins")) {
+	for _, entry := range root.Get("plugins").OneOrMany() {
 		name, from := textOf(entry.Get("name")), entry.Get("source")
 		if !from.Is(document.String) || source.IsURL(from.Text) {
 			where := cmp.Or(textOf(from), textOf(from.Get("repo")), textOf(from.Get("url")), textOf(from.Get("package")), "another source")
@@ -192,7 +181,7 @@ func (d *discovery) readPlugin(ctx context.Context, p plugin) (found bundle, err
 
 // addDeclared takes paths that each name a skill or a directory of skills.
 func (d *discovery) addDeclared(ctx context.Context, to *bundle, p plugin, file string, declared *document.Node) {
-	for _, item := range oneOrMany(declared) {
+	for _, item := range declared.OneOrMany() {
 		dir := inside(p.dir, textOf(item))
 		if skill.IsFileName(path.Base(dir)) {
 			dir = path.Dir(dir)
@@ -212,9 +201,9 @@ func (d *discovery) addDeclared(ctx context.Context, to *bundle, p plugin, file 
 
 // readServers reads .mcp.json, and the entries or files named under mcpServers.
 func (d *discovery) readServers(ctx context.Context, p plugin) []server {
-	declared := oneOrMany(p.listed.Get("mcpServers"))
+	declared := p.listed.Get("mcpServers").OneOrMany()
 	if usual := path.Join(p.dir, skill.MCPFileName); !p.sharesDir {
-		declared = append(slices.Clone(oneOrMany(p.own.Get("mcpServers"))), declared...)
+		declared = append(slices.Clone(p.own.Get("mcpServers").OneOrMany()), declared...)
 		if d.has(ctx, usual) {
 			declared = append([]*document.Node{{Kind: document.String, Text: skill.MCPFileName}}, declared...)
 		}

@@ -151,7 +151,7 @@ func (s *site) specOfRow(id string) source.Spec {
 	case spec.Kind == source.Git && row.Path != source.DefaultDir:
 		spec.Dir = row.Path
 	case s.declared && s.nearby(from):
-		spec.Location = relativeTo(s.scope.Dir, from.location)
+		spec.Location = source.RelativeTo(s.scope.Dir, from.location)
 	}
 	return spec
 }
@@ -254,7 +254,7 @@ func (p *plan) declaredText(wanted want) string {
 	spec, row := wanted.spec, p.lock.Packages[wanted.id]
 	switch {
 	case spec.Kind == source.Path && spec.IsRelative():
-		return relativeTo(p.scope.Dir, places.From(p.scope.Dir, spec.Location))
+		return source.RelativeTo(p.scope.Dir, places.From(p.scope.Dir, spec.Location))
 	case spec.Kind != source.Named:
 		return spec.String()
 	case spec.Selector == "" && row.Registry != "":

@@ -193,7 +193,7 @@ func (s *site) migrationSpecs(steps []Step) []source.Spec {
 		spec := step.Spec
 		// A declared path that lies nearby then travels with the scope.
 		if from, err := s.locate(spec); err == nil && s.nearby(from) {
-			spec.Location = relativeTo(s.scope.Dir, from.location)
+			spec.Location = source.RelativeTo(s.scope.Dir, from.location)
 		}
 		if !slices.Contains(specs, spec) {
 			specs = append(specs, spec)

@@ -3,7 +3,6 @@ package install
 import (
 	"cmp"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -111,22 +110,11 @@ func checkSpelling(spelled source.Spec) error {
 func (s *site) spellPath(spec source.Spec, absolute string) string {
 	switch {
 	case s.declared && spec.IsRelative():
-		return relativeTo(s.scope.Dir, absolute)
+		return source.RelativeTo(s.scope.Dir, absolute)
 	case spec.Kind == source.Git && !s.declared:
 		return source.FileURL(absolute)
 	}
 	return absolute
-}
-
-func relativeTo(dir, path string) string {
-	relative, err := filepath.Rel(dir, path)
-	switch {
-	case err != nil:
-		return path
-	case source.IsPath(relative) && relative[0] != '~':
-		return relative
-	}
-	return "./" + relative
 }
 
 // locateNamed never looks past the registry that claims a namespace.
@@ -141,7 +129,7 @@ func (s *site) registryOrigin(serving *resolve.Registry, selector string) (origi
 	repository := source.Spec{Kind: source.Git, Location: serving.URL, Dir: source.DefaultDir}
 	for _, written := range serving.Scope.Config.Registries {
 		if written.Name == serving.Name && source.IsPath(serving.URL) && !strings.ContainsAny(written.URL[:1], "/~") {
-			repository.Location = relativeTo(s.scope.Dir, serving.URL)
+			repository.Location = source.RelativeTo(s.scope.Dir, serving.URL)
 		}
 	}
 	found, err := s.locate(repository)

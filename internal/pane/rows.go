@@ -68,7 +68,7 @@ func (l *layout) addAgent(agent *instance.Agent, indent string) {
 	if agent.Kind != soul.Persistent {
 		line.state = agent.Kind
 	}
-	line.detail = term.Escape(fmt.Sprintf("%s · %s", count(len(agent.Instances), "instance"), agent.Folder))
+	line.detail = term.Escape(fmt.Sprintf("%s · %s", term.Count(len(agent.Instances), "instance"), agent.Folder))
 	l.rows = append(l.rows, line)
 	var tops []*instance.Instance
 	for _, one := range agent.Instances {
@@ -110,11 +110,4 @@ func firstLine(text string) string {
 		line += " …"
 	}
 	return term.Escape(line)
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

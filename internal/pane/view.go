@@ -52,7 +52,7 @@ func (m *model) header() []string {
 			}
 		}
 	}
-	totals := fmt.Sprintf("%s · %s · %d running", count(souls, "soul"), count(instances, "instance"), running)
+	totals := fmt.Sprintf("%s · %s · %d running", term.Count(souls, "soul"), term.Count(instances, "instance"), running)
 	if len(m.rows) > m.room() {
 		totals += fmt.Sprintf(" · row %d of %d", m.cursor+1, len(m.rows))
 	}

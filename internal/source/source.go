@@ -4,6 +4,7 @@ package source
 
 import (
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode"
@@ -88,6 +89,18 @@ func parse(text string) (spec Spec, reason string) {
 func IsPath(text string) bool {
 	first, _, _ := strings.Cut(text, "/")
 	return text != "" && (first == "" || first == "." || first == ".." || first == "~")
+}
+
+// RelativeTo spells an absolute path as a source that starts at dir.
+func RelativeTo(dir, absolute string) string {
+	relative, err := filepath.Rel(dir, absolute)
+	switch {
+	case err != nil:
+		return absolute
+	case IsPath(relative) && relative[0] != '~':
+		return relative
+	}
+	return "./" + relative
 }
 
 func parsePath(dir string) (Spec, string) {
