@@ -126,9 +126,8 @@ func (g *Gate) ClearSetup(scope, script string) (*Program, error) {
 	}}, nil
 }
 
-// ClearLauncher returns the program that a LauncherFile names: a name to look up
-// on PATH, an absolute path, or "" if it names none. The file's scope is its directory.
-func (g *Gate) ClearLauncher(file string) (string, error) {
+// clearLauncher reads one LauncherFile, whose scope is its directory.
+func (g *Gate) clearLauncher(file string) (string, error) {
 	own, err := HashOwn(file)
 	if err != nil || own.launches == "" {
 		return "", err
@@ -139,11 +138,12 @@ func (g *Gate) ClearLauncher(file string) (string, error) {
 	return own.launches, nil
 }
 
-// ClearNearestLauncher is ClearLauncher for the nearest such file at or above dir.
+// ClearNearestLauncher returns the program that the nearest LauncherFile at or
+// above dir names: a name to look up on PATH, an absolute path, or "" for none.
 func (g *Gate) ClearNearestLauncher(dir string) (string, error) {
 	for _, above := range places.Upwards(dir) {
 		if file := filepath.Join(above, LauncherFile); places.Exists(file) {
-			return g.ClearLauncher(file)
+			return g.clearLauncher(file)
 		}
 	}
 	return "", nil

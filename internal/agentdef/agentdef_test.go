@@ -43,7 +43,7 @@ func TestRead(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", path, err)
 		}
-		if got := (summary{read.Name, read.Description, read.Type, read.KeptYAML(), read.Instructions}); got != want {
+		if got := (summary{read.Name, read.Description, read.Type, FlatYAML(read.Kept), read.Instructions}); got != want {
 			t.Errorf("%s:\n got %q\nwant %q", path, got, want)
 		}
 		if (read.SkillsDir != "") != (want == dev) {
@@ -77,7 +77,7 @@ func TestKeptKeysReadBackTheSame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.StringN(0, 20, -1), rapid.SampledFrom([]string{"yes", "1", "null", "a: b", "a #b", "<<", "\u0085"}))
 		key, value := "k"+text.Draw(t, "key"), text.Draw(t, "value")
-		kept := (&Definition{Kept: []document.Field{{Key: key, Value: &document.Node{Kind: document.String, Text: value}}}}).KeptYAML()
+		kept := FlatYAML([]document.Field{{Key: key, Value: &document.Node{Kind: document.String, Text: value}}})
 		read, err := document.ParseYAML("", []byte(kept), Invalid)
 		if err != nil || !read.Get(key).Is(document.String) || read.Get(key).Text != value || strings.Count(kept, "\n") != 1 {
 			t.Fatalf("%q reads as %s, %v", kept, read.JSON(), err)

@@ -82,9 +82,6 @@ func (d *Definition) adopt(file string, header *document.Node) error {
 	return decoder.Err()
 }
 
-// KeptYAML is the kept keys, one to a line, to append to soul.yaml.
-func (d *Definition) KeptYAML() string { return FlatYAML(d.Kept) }
-
 // FlatYAML writes each key and its value on one line, as soul.yaml has them.
 func FlatYAML(fields []document.Field) string {
 	var out strings.Builder

@@ -167,17 +167,6 @@ func (s Spec) WithSelector(selector string) (Spec, error) {
 	return s, nil
 }
 
-// PackageDir is the package's directory in its repository.
-func (s Spec) PackageDir() string {
-	switch {
-	case s.Kind == Path:
-		return "."
-	case s.Dir == "":
-		return DefaultDir
-	}
-	return s.Dir
-}
-
 // IsRelative reports whether the source depends on the directory it is read from.
 func (s Spec) IsRelative() bool {
 	return (s.Kind == Path || s.Kind == Git && IsPath(s.Location)) && !strings.ContainsAny(s.Location[:1], "/~")
