@@ -31,12 +31,12 @@ func (p *Plan) Commit(ctx context.Context, tx *txn.Tx) error {
 		err = tx.WriteFile(RecordFile, next)
 	}
 	if err == nil {
+		tx.Tidy(p.pruneEmptied)
 		err = tx.Commit(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	p.pruneEmptied()
 	return p.rememberCleared()
 }
 

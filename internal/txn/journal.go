@@ -3,7 +3,6 @@ package txn
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"os"
 	"path"
@@ -37,6 +36,8 @@ type swap struct {
 }
 
 type journal struct {
+	// Stamp ties the journal to the directory that it was written in.
+	Stamp string `json:"stamp"`
 	Swaps []swap `json:"swaps"`
 	// NewDirs are the parents that the swaps make, outermost first.
 	NewDirs []string `json:"newDirs"`
@@ -54,7 +55,11 @@ func (j journal) durable() bool {
 }
 
 func (a area) writeJournal(swaps []swap) (journal, error) {
-	record, missing := journal{Swaps: swaps}, map[string]bool{}
+	stamp, err := a.stamp()
+	record, missing := journal{Stamp: stamp, Swaps: swaps}, map[string]bool{}
+	if err != nil {
+		return record, err
+	}
 	for i, change := range swaps {
 		target, err := a.target(change)
 		if err != nil {
@@ -69,6 +74,9 @@ func (a area) writeJournal(swaps []swap) (journal, error) {
 	if err := BeforeStep("journal"); err != nil {
 		return record, err
 	}
+	if record.durable() {
+		syncPath(a.stampFile())
+	}
 	draft := a.journalFile() + ".draft"
 	if err := atomicfile.Create(draft, document.CompactJSON(record), 0o666, record.durable()); err != nil {
 		return record, err
@@ -77,39 +85,57 @@ func (a area) writeJournal(swaps []swap) (journal, error) {
 		return record, err
 	}
 	if record.durable() {
-		syncDir(a.dir())
+		syncPath(a.dir())
 	}
 	return record, nil
 }
 
-func (a area) readJournal() (journal, error) {
-	var record journal
-	data, err := readSmall(a.journalFile())
-	if err != nil {
-		return record, err
-	}
-	return record, json.Unmarshal(data, &record)
-}
-
-func (a area) apply(record journal) error {
+func (a area) apply(record journal, tidy func()) error {
 	for _, change := range record.Swaps {
 		if err := a.applySwap(change); err != nil {
 			return err
 		}
 	}
-	if record.durable() {
-		syncDir(a.scope)
+	if tidy != nil {
+		tidy()
 	}
-	if err := BeforeStep("commit"); err != nil {
+	return a.retire(record, "commit")
+}
+
+// retire removes the journal, once what was done under it is on the disk.
+func (a area) retire(record journal, step string) error {
+	for _, dir := range a.durableDirs(record) {
+		syncPath(dir)
+	}
+	if err := BeforeStep(step); err != nil {
 		return err
 	}
 	if err := os.Remove(a.journalFile()); err != nil {
 		return err
 	}
 	if record.durable() {
-		syncDir(a.dir())
+		syncPath(a.dir())
 	}
 	return nil
+}
+
+// durableDirs are those whose entries lead to a replaced file.
+func (a area) durableDirs(record journal) []string {
+	var dirs []string
+	for _, change := range record.Swaps {
+		if change.Kind != replaceFile {
+			continue
+		}
+		if target, err := a.target(change); err == nil {
+			dirs = append(dirs, filepath.Dir(target))
+		}
+		for _, made := range record.NewDirs {
+			if places.Within(made, change.Name) {
+				dirs = append(dirs, filepath.Join(a.scope, path.Dir(made)))
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(dirs)))
 }
 
 func (a area) applySwap(change swap) error {
@@ -126,7 +152,7 @@ func (a area) applySwap(change swap) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return err
 	}
-	return move(a.staged(change), target)
+	return place(a.staged(change), target)
 }
 
 // setAside keeps the old version for a rollback. A file is copied, so that
@@ -138,15 +164,15 @@ func (a area) setAside(change swap, target string) error {
 	if change.Kind != replaceFile {
 		return move(target, a.previous(change))
 	}
-	if os.Link(target, a.previous(change)) == nil {
+	if link(target, a.previous(change)) == nil {
 		return nil
 	}
 	return copyInto(target, a.previous(change))
 }
 
-// syncDir is best effort: some file systems cannot sync a directory.
-func syncDir(dir string) {
-	if handle, err := os.Open(dir); err == nil {
+// syncPath is best effort: some file systems cannot sync a directory.
+func syncPath(name string) {
+	if handle, err := os.Open(name); err == nil {
 		_ = errors.Join(handle.Sync(), handle.Close())
 	}
 }

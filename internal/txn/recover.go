@@ -2,9 +2,14 @@ package txn
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/limit"
@@ -24,19 +29,24 @@ func Settle(ctx context.Context, scope string, options Options) error {
 	if !Unfinished(scope) {
 		return nil
 	}
-	if paths := (area{scope, options.Accepted}); !places.Exists(paths.journalFile()) {
+	paths := area{scope, options.Accepted}
+	if !places.Exists(paths.journalFile()) {
 		// Nothing has moved yet, so a reader need not wait for a slow download.
 		if unlock, free := tryLockScope(scope); free {
 			defer unlock()
-			return paths.recover()
+			// What is only staged is no obstacle to someone who may not remove it.
+			if err := paths.recover(); places.Exists(paths.journalFile()) {
+				return err
+			}
 		}
 		return nil
 	}
-	tx, err := Begin(ctx, scope, options)
-	if err == nil {
-		tx.Close()
+	unlock, err := lockScope(ctx, scope, options.Waiting)
+	if err != nil {
+		return err
 	}
-	return err
+	defer unlock()
+	return paths.recover()
 }
 
 func (a area) recover() error {
@@ -46,7 +56,10 @@ func (a area) recover() error {
 	}
 	if err == nil && info.IsDir() && places.Exists(a.journalFile()) {
 		var record journal
-		if record, err = a.readJournal(); err == nil {
+		if record, err = a.ownJournal(); errors.Is(err, errForeign) {
+			return fault.New(UnfinishedCode, "this is left from an interrupted change that was made elsewhere or by another user, so it is not acted on").
+				At(a.dir(), 0).WithFix("delete this directory, then run oas install")
+		} else if err == nil {
 			err = a.rollBack(record)
 		}
 	}
@@ -68,38 +81,68 @@ func (a area) rollBack(record journal) error {
 		}
 	}
 	for _, name := range slices.Backward(record.NewDirs) {
-		if dir, err := a.target(swap{Name: name}); err == nil && places.IsDir(dir) {
-			_ = os.Remove(dir) // One that has gained other content stays.
+		if dir, err := a.target(swap{Name: name}); err == nil {
+			_ = syscall.Rmdir(dir) // One that has gained other content stays.
 		}
 	}
-	return os.Remove(a.journalFile())
+	return a.retire(record, "undone")
 }
 
 func (a area) undo(change swap) error {
 	target, err := a.target(change)
+	if err == nil {
+		err = BeforeStep("undo")
+	}
 	if err != nil {
 		return err
 	}
 	_ = os.RemoveAll(partial(target))
-	if change.Kind == replaceFile && !holds(target, change.Sum) {
-		return nil // Never replaced, or edited since: either way not ours to touch.
-	}
 	hasPrevious := places.Exists(a.previous(change))
-	created := !change.Existed && change.Kind != remove
-	if created || hasPrevious && change.Kind != replaceFile {
-		if err := os.RemoveAll(target); err != nil && !textfile.Missing(err) {
-			return err
+	if places.Exists(target) {
+		if !a.mayClear(change, target, hasPrevious) {
+			return nil
 		}
+		// A file is replaced in one step, so that a reader always finds one.
+		if change.Kind != replaceFile || !hasPrevious {
+			err = discard(target)
+		}
+	} else if change.Kind == replaceFile {
+		return nil // Never made, or deleted since.
 	}
-	if hasPrevious {
-		return move(a.previous(change), target)
+	if err != nil || !hasPrevious {
+		return err
 	}
-	return nil
+	if err := errors.Join(BeforeStep("restore"), os.MkdirAll(filepath.Dir(target), 0o777)); err != nil {
+		return err
+	}
+	return move(a.previous(change), target)
+}
+
+// mayClear tells what the transaction left at a target from what was there
+// before, and from what the user has put there since.
+func (a area) mayClear(change swap, target string, hasPrevious bool) bool {
+	info, err := os.Lstat(target)
+	switch {
+	case err != nil, change.Existed && !hasPrevious:
+		return false
+	case info.IsDir() && hasPrevious:
+		// The new version, or the rest of an old one that was copied aside.
+		return change.Kind != replaceFile
+	case change.Kind == remove, places.Exists(a.staged(change)):
+		return false
+	case change.Sum != "":
+		return holds(target, change.Sum)
+	}
+	return !info.Mode().IsRegular()
 }
 
 func holds(file, sum string) bool {
-	data, err := readSmall(file)
-	return err == nil && sumOf(data) == sum
+	handle, err := os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer handle.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, io.LimitReader(handle, limit.PackageBytes.Max()))
+	return err == nil && hex.EncodeToString(hash.Sum(nil)) == sum
 }
-
-func readSmall(file string) ([]byte, error) { return textfile.Read(file, limit.LockBytes) }

@@ -9,6 +9,7 @@ package txn
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"os"
 	"path/filepath"
@@ -47,6 +48,7 @@ type Tx struct {
 	mutex   sync.Mutex
 	started bool
 	swaps   []swap
+	tidy    func()
 }
 
 // Begin takes the scope's lock, and undoes a transaction that was cut short.
@@ -98,7 +100,15 @@ func (t *Tx) WriteTree(name string, files *tree.Tree) error {
 // WriteEntry stages one file or link of a tree, with its mode, in the place of
 // whatever has its path.
 func (t *Tx) WriteEntry(name string, entry tree.Entry) error {
-	staged, _, err := t.stage(swap{Name: name, Kind: replaceTree})
+	change := swap{Name: name, Kind: replaceTree}
+	if entry.Mode != tree.Link {
+		sum, err := entry.Sum()
+		if err != nil {
+			return err
+		}
+		change.Sum = hex.EncodeToString(sum[:])
+	}
+	staged, _, err := t.stage(change)
 	if err != nil {
 		return err
 	}
@@ -119,6 +129,10 @@ func (t *Tx) Remove(name string) error {
 	return err
 }
 
+// Tidy has Commit call prune after the last swap, to remove the directories that
+// removals have emptied. A rollback makes them again.
+func (t *Tx) Tidy(prune func()) { t.tidy = prune }
+
 func (t *Tx) stage(change swap) (staged, target string, err error) {
 	if target, err = t.target(change); err != nil {
 		return "", "", err
@@ -129,7 +143,7 @@ func (t *Tx) stage(change swap) (staged, target string, err error) {
 		return "", "", err
 	}
 	if !t.started {
-		if err := os.Mkdir(t.dir(), 0o777); err != nil {
+		if err := t.create(); err != nil {
 			return "", "", err
 		}
 		t.started = true
@@ -152,7 +166,7 @@ func (t *Tx) Commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := t.apply(record); err != nil {
+	if err := t.apply(record, t.tidy); err != nil {
 		return errors.Join(err, t.rollBack(record))
 	}
 	t.swaps = nil
@@ -171,9 +185,8 @@ func (a area) journalFile() string    { return filepath.Join(a.dir(), "journal.j
 func (a area) staged(s swap) string   { return filepath.Join(a.dir(), "new-"+strconv.Itoa(s.Slot)) }
 func (a area) previous(s swap) string { return filepath.Join(a.dir(), "old-"+strconv.Itoa(s.Slot)) }
 
-// target resolves a swap's name. It also vets the names in a journal, which may
-// have come with a clone: those can reach nothing that the clone could not have
-// written itself.
+// target resolves a swap's name. It vets the names in a journal too, since the
+// scope's links may have changed after that was written.
 func (a area) target(s swap) (string, error) {
 	if err := tree.CheckPath(s.Name); err != nil {
 		return "", err
