@@ -62,7 +62,10 @@ func New(options Options) *Client {
 }
 
 // Close removes the Client's temporary files. Its trees stay usable.
-func (c *Client) Close() error { return c.pool.Close() }
+func (c *Client) Close() error {
+	defer c.cache.RemoveAbandoned()
+	return c.pool.Close()
+}
 
 // repository is what a Client knows of one URL.
 type repository struct {

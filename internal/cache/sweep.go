@@ -63,6 +63,18 @@ func (c Cache) Sweep(sweep Sweep) (Swept, error) {
 	return swept, failure
 }
 
+// RemoveAbandoned removes the scratch space of processes that were killed.
+func (c Cache) RemoveAbandoned() {
+	dir := c.path(scratchBucket)
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		_ = Sweep{}.consider(filepath.Join(dir, entry.Name()), true, &Swept{}) // A prune reports what stays.
+	}
+}
+
 func (s Sweep) consider(path string, isScratch bool, swept *Swept) error {
 	if isScratch {
 		release, isFree := lockIfFree(path)

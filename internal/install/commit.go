@@ -58,7 +58,8 @@ func (in *Installer) transactAt(ctx context.Context, dir string, load siteLoader
 	if err != nil {
 		return nil, err
 	}
-	return outcome, p.afterCommit(ctx)
+	// The change is made, so Ctrl-C is too late to part it from its approvals.
+	return outcome, p.afterCommit(context.WithoutCancel(ctx))
 }
 
 func (in *Installer) prepare(ctx context.Context, dir string, load siteLoader, makePlan planner) (*plan, *Outcome, error) {
