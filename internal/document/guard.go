@@ -1,6 +1,9 @@
 package document
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/limit"
 	"github.com/oas/oas/internal/textfile"
@@ -12,6 +15,8 @@ type guard struct {
 	code      fault.Code
 	nodesLeft int64
 	maxDepth  int64
+	// large files have their values bounded by the limit on their size.
+	large bool
 }
 
 func newGuard(file string, code fault.Code) *guard {
@@ -37,13 +42,24 @@ func (g *guard) text(data []byte, size limit.Limit) ([]byte, error) {
 }
 
 func (g *guard) count(line, depth int) error {
-	if g.nodesLeft--; g.nodesLeft < 0 {
+	if g.nodesLeft--; g.nodesLeft < 0 && g.large {
+		return limit.LockBytes.Exceeded(fmt.Sprintf("the file, at %d bytes for each of its values,", bytesPerValue)).At(g.file, line)
+	} else if g.nodesLeft < 0 {
 		return limit.DocumentNodes.Exceeded("the file").At(g.file, line)
 	}
 	if int64(depth) > g.maxDepth {
 		return limit.DocumentDepth.Exceeded("the file").At(g.file, line)
 	}
 	return nil
+}
+
+// tooDeep recognises that the YAML or JSON library met its own bound on nesting
+// before the guard could.
+func (g *guard) tooDeep(err error) error {
+	if !strings.Contains(err.Error(), "exceeded max depth") {
+		return nil
+	}
+	return limit.DocumentDepth.Exceeded("the file").At(g.file, 0)
 }
 
 func (g *guard) uniqueKeys(fields []Field) error {

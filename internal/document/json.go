@@ -15,10 +15,14 @@ func ParseJSON(file string, data []byte, code fault.Code) (*Node, error) {
 	return parseJSON(newGuard(file, code), data, limit.DocumentBytes)
 }
 
+// bytesPerValue is what a value counts for in a large file. Without it, a lock
+// of "0,0,0" within the limit would take gigabytes to hold.
+const bytesPerValue = 64
+
 // ParseLargeJSON parses a lock, which is bounded by its size alone.
 func ParseLargeJSON(file string, data []byte, code fault.Code) (*Node, error) {
 	guard := newGuard(file, code)
-	guard.nodesLeft = limit.LockBytes.Max()
+	guard.nodesLeft, guard.large = max(limit.LockBytes.Max()/bytesPerValue, guard.nodesLeft), true
 	return parseJSON(guard, data, limit.LockBytes)
 }
 
@@ -38,6 +42,9 @@ func jsonSyntaxError(guard *guard, text []byte) error {
 		return guard.errorf(1, "the file is empty").WithFix("restore it from version control")
 	}
 	err := json.Unmarshal(text, new(json.RawMessage))
+	if exceeded := guard.tooDeep(err); exceeded != nil {
+		return exceeded
+	}
 	offset := len(text)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		offset = int(syntax.Offset) - 1

@@ -193,6 +193,9 @@ func scalar(in *yaml.Node) *Node {
 var yamlErrorLine = regexp.MustCompile(`^line (\d+): `)
 
 func (g *guard) yamlSyntaxError(text []byte, err error) error {
+	if exceeded := g.tooDeep(err); exceeded != nil {
+		return exceeded
+	}
 	message, reported := strings.TrimPrefix(err.Error(), "yaml: "), 1
 	if match := yamlErrorLine.FindStringSubmatch(message); match != nil {
 		reported, _ = strconv.Atoi(match[1])
