@@ -47,7 +47,8 @@ type page struct {
 func (p *page) Text() string { return p.text }
 
 func (p *page) newline() string {
-	if first := strings.IndexByte(p.text, '\n'); first > 0 && p.text[first-1] == '\r' {
+	// A lone CR that ends the only line counts, since an LF after it would make a CRLF.
+	if first, _, _ := strings.Cut(p.text, "\n"); strings.HasSuffix(first, "\r") {
 		return "\r\n"
 	}
 	return "\n"
