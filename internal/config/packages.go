@@ -5,6 +5,7 @@ import (
 
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/limit"
 	"github.com/oas/oas/internal/source"
 )
 
@@ -94,7 +95,12 @@ func (d *decoder) packages(field document.Field, config *Config) {
 	if field.Value != nil {
 		config.PackagesLine = field.Line
 	}
-	for _, inner := range d.Fields(field) {
+	declared := d.Fields(field)
+	if int64(len(declared)) > limit.Packages.Max() {
+		d.Fail(limit.Packages.Exceeded("the packages block").At(d.File, field.Line))
+		return
+	}
+	for _, inner := range declared {
 		if !source.ValidID(inner.Key) {
 			d.Failf(inner.Line, "%q is not a valid package id", source.Redact(inner.Key)).WithFix("write <id>: <range or source>")
 			continue

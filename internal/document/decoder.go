@@ -26,10 +26,15 @@ func (d *Decoder) Err() error { return errors.Join(d.mistakes...) }
 // Failf records a mistake, to which the caller may add a fix.
 func (d *Decoder) Failf(line int, format string, args ...any) *fault.Error {
 	mistake := fault.New(d.Code, format, args...).At(d.File, line)
+	d.Fail(mistake)
+	return mistake
+}
+
+// Fail records a mistake that has a code of its own.
+func (d *Decoder) Fail(mistake *fault.Error) {
 	if len(d.mistakes) < maxMistakes {
 		d.mistakes = append(d.mistakes, mistake)
 	}
-	return mistake
 }
 
 func (d *Decoder) wrongKind(field Field, want string) {
