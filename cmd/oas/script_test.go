@@ -12,7 +12,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"oas": main})
+	testscript.Main(m, map[string]func(){"oas": mainWithFaults})
 }
 
 type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)

@@ -45,11 +45,13 @@ func scriptEnded(ts *testscript.TestScript, _ bool, args []string) {
 	for _, text := range pids {
 		pid, err := strconv.Atoi(text)
 		ts.Check(err)
-		scriptEventually(ts, "process "+text+" ends", func() bool {
-			stat, _ := os.ReadFile("/proc/" + text + "/stat")
-			return syscall.Kill(pid, 0) != nil || bytes.Contains(stat, []byte(") Z "))
-		})
+		scriptEventually(ts, "process "+text+" ends", func() bool { return processEnded(pid) })
 	}
+}
+
+func processEnded(pid int) bool {
+	stat, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/stat"))
+	return syscall.Kill(pid, 0) != nil || bytes.Contains(stat, []byte(") Z "))
 }
 
 // splittable FILE NAME writes a file that embeds the digest's framing of a second
