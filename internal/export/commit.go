@@ -5,14 +5,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/parallel"
 	"github.com/oas/oas/internal/places"
-	"github.com/oas/oas/internal/tree"
 	"github.com/oas/oas/internal/txn"
 )
 
@@ -85,16 +82,11 @@ func follow(path string) string {
 	return path
 }
 
-// locate refuses a way out of a scope that this machine has not accepted, and
-// any way into .git, where a skill's file could become a hook.
+// locate refuses a way out of a scope that this machine has not accepted.
 func (p *Plan) locate(name string) (place, error) {
 	named := filepath.Join(p.Scope, name)
 	target := follow(named)
-	relative, _ := filepath.Rel(p.Scope, target) // Both are absolute.
-	if slices.ContainsFunc(strings.Split(relative, "/"), tree.NamesGitDir) {
-		return place{}, fault.New(fault.PathEscape, "a link on this path leads to %s, which is git's own", target).At(named, 0).WithFix("remove the link")
-	}
-	if filepath.IsLocal(relative) {
+	if relative, err := filepath.Rel(p.Scope, target); err == nil && filepath.IsLocal(relative) {
 		return place{target, relative}, nil
 	}
 	if err := p.scope.Reach(target); err != nil {

@@ -82,15 +82,15 @@ func CheckPath(name string) error {
 		if part == "" || part == "." || part == ".." {
 			return unsafePath(name, "is not a plain relative path")
 		}
-		if NamesGitDir(part) {
+		if namesGitDir(part) {
 			return unsafePath(name, "would make a .git entry")
 		}
 	}
 	return nil
 }
 
-// NamesGitDir covers the spellings that HFS+ and NTFS take for ".git".
-func NamesGitDir(name string) bool {
+// namesGitDir covers the spellings that HFS+ and NTFS take for ".git".
+func namesGitDir(name string) bool {
 	visible := strings.Map(func(r rune) rune {
 		if r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) {
 			return -1
