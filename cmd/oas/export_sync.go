@@ -78,6 +78,7 @@ func (a *app) forgetScopes(ctx context.Context, dir string) {
 // restores the recorded export but never moves it, which would hide drift in CI.
 func (a *app) keepExportsCurrent(ctx context.Context, scopeDir string, frozen bool) error {
 	if snapshot, _ := a.loader(ctx).Load(scopeDir); len(export.Configured(snapshot)) == 0 {
+		a.warnOfStaleExport(ctx, scopeDir)
 		return nil
 	}
 	plan, err := a.exportScope(ctx, scopeDir, export.Options{}, func(plan *export.Plan) error {
@@ -94,4 +95,17 @@ func (a *app) keepExportsCurrent(ctx context.Context, scopeDir string, frozen bo
 	}
 	a.warnOfExport(plan)
 	return nil
+}
+
+// warnOfStaleExport speaks for an export that was made by hand, where a harness
+// would go on using what has just been removed or untrusted.
+func (a *app) warnOfStaleExport(ctx context.Context, scopeDir string) {
+	if !places.Exists(filepath.Join(scopeDir, export.RecordFile)) {
+		return
+	}
+	// An export that cannot be planned says why when it is next run.
+	if plan, err := a.exportScope(ctx, scopeDir, export.Options{Inspect: true}, nil); err == nil && len(exportWrites(plan)) > 0 {
+		a.warnOf(fault.New(export.Drift, "the export to %s is out of date", strings.Join(plan.Harnesses, ", ")).
+			WithFix("run %s, or have it kept current with export: in the config", plan.Command()))
+	}
 }

@@ -59,6 +59,10 @@ func (p *Plan) findSlots(skills []*wantedSkill) map[string]*slot {
 			continue
 		}
 		at, err := p.locate(folder)
+		if err == nil && len(wanted) > 0 && places.Exists(at.real) && !places.IsDir(at.real) {
+			err = fault.New(Collision, "this is a file, and skills need a directory here").At(at.real, 0).
+				WithFix("move it away; if git checked a link out as a file, set core.symlinks and check it out again")
+		}
 		if err != nil {
 			p.problems = append(p.problems, err)
 			continue
