@@ -11,6 +11,6 @@ repos:
       - id: oas-validate
         name: oas validate
         language: system
-        entry: oas validate
+        entry: oas validate # For a package in a subdirectory, add args: [<its directory>].
         files: (^|/)(oas\.json|oas-package\.json)$|(^|/)(skills|tools|agents)/
         pass_filenames: false
