@@ -24,9 +24,9 @@ const (
 
 // The codes of a script that could not start, failed, or ran too long.
 const (
-	NoInterpreter fault.Code = "interpreter-missing"
-	Failed        fault.Code = "hook-failed"
-	TimedOut      fault.Code = "hook-timeout"
+	noInterpreter fault.Code = "interpreter-missing"
+	failed        fault.Code = "hook-failed"
+	timedOut      fault.Code = "hook-timeout"
 )
 
 // How long a script may run, unless OAS_HOOK_TIMEOUT says otherwise. A setup

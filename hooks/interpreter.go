@@ -49,9 +49,9 @@ func interpreterOf(path string, head []byte, fallback string) []string {
 
 func missingInterpreter(script, name string) error {
 	if name == node {
-		return fault.New(NoInterpreter, "this script runs under Node.js, and node is not on PATH").At(script, 0).
+		return fault.New(noInterpreter, "this script runs under Node.js, and node is not on PATH").At(script, 0).
 			WithFix("install Node.js from https://nodejs.org or with your package manager")
 	}
-	return fault.New(NoInterpreter, "this script runs under %s, which was not found", name).At(script, 1).
+	return fault.New(noInterpreter, "this script runs under %s, which was not found", name).At(script, 1).
 		WithFix("install it, or correct the script's #! line")
 }

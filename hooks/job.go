@@ -71,7 +71,7 @@ func (j *job) run(ctx context.Context) error {
 		j.leftChildren = true
 		return nil
 	case limited.Err() != nil:
-		return fault.New(TimedOut, "%s did not finish within %s, and was stopped", j.title, j.timeout).
+		return fault.New(timedOut, "%s did not finish within %s, and was stopped", j.title, j.timeout).
 			WithFix("if it needs longer, set %s, such as %[1]s=30m", timeoutVariable)
 	}
 	return err
@@ -107,7 +107,7 @@ func (j *job) explain(err error, reason string) error {
 	}
 	exit, ended := errors.AsType[*exec.ExitError](err)
 	if !ended {
-		return fault.New(Failed, "%s could not be run: %w", j.title, err)
+		return fault.New(failed, "%s could not be run: %w", j.title, err)
 	}
 	how := "failed with status " + strconv.Itoa(exit.ExitCode())
 	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
@@ -116,7 +116,7 @@ func (j *job) explain(err error, reason string) error {
 	if reason != "" {
 		how += ": " + reason
 	}
-	return fault.New(Failed, "%s %s", j.title, how)
+	return fault.New(failed, "%s %s", j.title, how)
 }
 
 // show writes the last lines of one stream, each cut to a readable length.

@@ -1,6 +1,7 @@
 package lockfile_test
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/oas/oas/lockfile"
@@ -48,4 +49,14 @@ func ExampleMerge() {
 	// Output:
 	// acme.base 1.1.0 or 1.2.0
 	// [acme.base acme.review] 1.2.0
+}
+
+// Errors from every package of this module give their stable code in this way.
+func ExampleParse_errorCode() {
+	_, err := lockfile.Parse("oas-lock.json", []byte("{}"))
+	var coded interface{ ErrorCode() string }
+	if errors.As(err, &coded) {
+		fmt.Println(coded.ErrorCode())
+	}
+	// Output: invalid-lock
 }

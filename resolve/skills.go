@@ -32,8 +32,8 @@ func skillsIn(source, dir string, files tree.Files, declared []string) []Skill {
 	return skills
 }
 
-// Offered lists the capability's skills, before any name is contested.
-func (a *Acquired) Offered() []Skill { return a.skillsAs(a.ID, a.Skills) }
+// offered lists the capability's skills, before any name is contested.
+func (a *Acquired) offered() []Skill { return a.skillsAs(a.ID, a.Skills) }
 
 func (a *Acquired) skillsAs(source string, declared []string) []Skill {
 	skills := skillsIn(source, a.Dir, a.Files, declared)
@@ -46,11 +46,11 @@ func (a *Acquired) skillsAs(source string, declared []string) []Skill {
 func (c *Composition) composeSkills(acquired map[string]*Acquired) {
 	offered := slices.Concat(skillsIn(KernelSource, kernel.Dir(), kernel.Files(), []string{"skills"}), c.soulSkills(acquired))
 	for _, capability := range c.Capabilities {
-		offered = append(offered, capability.Offered()...)
+		offered = append(offered, capability.offered()...)
 	}
 	// An agent that a capability defines has its skills, active or not.
 	if c.Soul != nil && acquired[c.Soul.Capability] != nil && c.Active(c.Soul.Capability) == nil {
-		offered = append(offered, acquired[c.Soul.Capability].Offered()...)
+		offered = append(offered, acquired[c.Soul.Capability].offered()...)
 	}
 	rivals := map[string][]Skill{}
 	for _, skill := range offered {

@@ -1,0 +1,7 @@
+package registry
+
+import "github.com/oas/oas/internal/finding"
+
+// Finding is one broken Rule at one File and Line, with a Severity of "error" or
+// "warning".
+type Finding = finding.Finding
