@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -56,26 +57,42 @@ func (a *app) addRegistry(ctx context.Context, name, location string, flags regi
 	if err != nil {
 		return err
 	}
-	entry, err := flags.entry(dir, name, location)
+	var entry config.Registry
+	outcome, err := a.editScopeConfig(ctx, flags.dryRun, func(change *configedit.Change) (err error) {
+		if entry, err = flags.entry(change, dir, name, location); err != nil {
+			return err
+		}
+		return change.AddRegistry(entry)
+	})
 	if err != nil {
 		return err
 	}
 	if source.WithoutCredentials(location) != location {
 		a.term.Warn("the credentials in the URL are not saved; give them to a git credential helper")
 	}
-	outcome, err := a.editScopeConfig(ctx, flags.dryRun, func(change *configedit.Change) error { return change.AddRegistry(entry) })
-	if err != nil {
-		return err
+	state := "the registry " + name + " is " + entry.URL
+	for _, signer := range entry.Signers {
+		state += ", accepting " + cmp.Or(signer.Key, signer.Identity)
 	}
-	for _, file := range flags.keys {
-		if !places.Within(dir, places.Real(typedPath(file))) {
-			a.term.Warn("%s lies outside the scope, so a clone will not have it, and it is read only after oas trust --scope; a copy inside needs neither", file)
-		}
-	}
-	return a.emit(registryEditResult{name, outcome}, func(out *term.Stream) { printConfigEdit(out, outcome, "the registry "+name+" is "+entry.URL) })
+	return a.emit(registryEditResult{name, outcome}, func(out *term.Stream) { printConfigEdit(out, outcome, state) })
 }
 
-func (f registryAddFlags) entry(scope, name, location string) (config.Registry, error) {
+// keySigner names a public key by a path in the scope. One from outside is
+// copied in, since no other clone could read it where it is.
+func keySigner(change *configedit.Change, scope, registry, file string) (config.Signer, error) {
+	key, err := trust.ReadPublicKey(file)
+	if err != nil {
+		return config.Signer{}, err
+	}
+	if real := places.Real(file); places.Within(scope, real) {
+		relative, err := filepath.Rel(scope, real)
+		return config.Signer{Key: relative}, err
+	}
+	copyPath := fmt.Sprintf(".agents/keys/%s-%.12s.pub", registry, strings.TrimPrefix(key.Fingerprint(), "key:"))
+	return config.Signer{Key: copyPath}, change.AddFile(copyPath, key.PEM())
+}
+
+func (f registryAddFlags) entry(change *configedit.Change, scope, name, location string) (config.Registry, error) {
 	entry := config.Registry{Name: name, Namespaces: f.namespaces}
 	for _, word := range append([]string{name}, f.namespaces...) {
 		if !source.ValidID(word) {
@@ -91,10 +108,11 @@ func (f registryAddFlags) entry(scope, name, location string) (config.Registry, 
 		entry.URL = spelledFromScope(scope, strings.TrimPrefix(location, "git:"))
 	}
 	for _, file := range f.keys {
-		if _, err := trust.ReadPublicKey(typedPath(file)); err != nil {
+		signer, err := keySigner(change, scope, name, typedPath(file))
+		if err != nil {
 			return entry, err
 		}
-		entry.Signers = append(entry.Signers, config.Signer{Key: strings.TrimPrefix(spelledFromScope(scope, file), "./")})
+		entry.Signers = append(entry.Signers, signer)
 	}
 	if (f.issuer == "") != (len(f.identities) == 0) {
 		return entry, fault.New(fault.Usage, "--issuer and --identity go together").WithFix("give both, or neither")

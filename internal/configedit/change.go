@@ -10,6 +10,7 @@ import (
 
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/limit"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/internal/textfile"
@@ -51,6 +52,20 @@ func Begin(snapshot *resolve.Snapshot) (*Change, error) {
 		err = editor.Set([]string{"name"}, yamledit.Text(filepath.Base(scope.Dir)))
 	}
 	return &Change{snapshot: snapshot, editor: editor, files: map[string][]byte{}}, err
+}
+
+// AddFile writes a file with the config, by its path in the scope, unless it
+// is there already with these bytes.
+func (c *Change) AddFile(name string, data []byte) error {
+	scope := c.snapshot.Target()
+	file := filepath.Join(scope.Dir, name)
+	if err := scope.Reach(file); err != nil {
+		return err
+	}
+	if present, err := textfile.Read(file, limit.DocumentBytes); err != nil || !bytes.Equal(present, data) {
+		c.files[name] = data
+	}
+	return nil
 }
 
 // after is the snapshot as it will be.
