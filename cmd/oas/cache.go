@@ -121,12 +121,9 @@ func parseCacheAge(text string) (time.Duration, error) {
 }
 
 func describeCacheTally(tally cache.Tally) string {
-	noun, size, units := "entries", float64(tally.Bytes)/1024, []string{"KiB", "MiB", "GiB"}
+	noun := "entries"
 	if tally.Entries == 1 {
 		noun = "entry"
 	}
-	for ; size >= 1024 && len(units) > 1; units = units[1:] {
-		size /= 1024
-	}
-	return fmt.Sprintf("%d %s (%.1f %s)", tally.Entries, noun, size, units[0])
+	return fmt.Sprintf("%d %s (%s)", tally.Entries, noun, term.Size(tally.Bytes))
 }

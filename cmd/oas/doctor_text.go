@@ -81,7 +81,7 @@ func (p doctorPage) placeText(place resolve.Place) string {
 
 func (p doctorPage) scopes() [][]any {
 	if len(p.Chain) == 0 {
-		return [][]any{{"no " + places.ConfigFile + " here or above;", term.Cyan("oas init"), "writes one"}}
+		return [][]any{{"no " + places.ConfigFile + " here or above; oas init writes one"}}
 	}
 	var rows [][]any
 	for _, scope := range slices.Backward(p.Chain) {

@@ -91,7 +91,11 @@ func (a *app) keepExportsCurrent(ctx context.Context, scopeDir string, frozen bo
 		return err
 	}
 	if writes := exportWrites(plan); len(writes) > 0 {
-		a.term.Status("Exported", "%s to %s in %s", term.Count(len(writes), "change"), strings.Join(plan.Harnesses, ", "), shortPath(scopeDir))
+		where := ""
+		if dir := shortPath(scopeDir); dir != "." {
+			where = " in " + dir
+		}
+		a.term.Status("Exported", "%s to %s%s", term.Count(len(writes), "change"), strings.Join(plan.Harnesses, ", "), where)
 	}
 	a.warnOfExport(plan)
 	return nil

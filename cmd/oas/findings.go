@@ -98,7 +98,7 @@ func (a *app) reportFindings(flags *findingFlags, report findingReport) error {
 		case "github":
 			_, _ = out.Write(finding.GitHub(findings, repositoryRoot(report.dir)))
 		case "sarif":
-			_, _ = out.Write(finding.SARIF(findings, report.rules, repositoryRoot(report.dir)))
+			_ = out.WriteJSON(finding.SARIF(findings, report.rules, repositoryRoot(report.dir)))
 		default:
 			finding.WriteText(out, findings, shortPath)
 			summary = out

@@ -91,7 +91,7 @@ func lockedCapabilityRow(row doctor.LockedCapability) []any {
 		cells[2] = ""
 	}
 	if row.Fix != "" {
-		cells = append(cells, term.Cyan(row.Fix))
+		cells = append(cells, term.Cyan(places.Abbreviate(row.Fix)))
 	}
 	return cells
 }

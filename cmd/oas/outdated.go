@@ -36,11 +36,22 @@ func (a *app) outdated(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lags, err := installer.Outdated(ctx, dir)
+	snapshot, err := a.snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	return a.emit(outdatedResult{dir, lags}, func(out *term.Stream) {
+	scope := install.ScopeWithPackages(snapshot)
+	if scope == nil {
+		return a.emit(outdatedResult{Level: dir}, printNoPackages)
+	}
+	lags, err := installer.Outdated(ctx, scope.Dir)
+	if err != nil {
+		return err
+	}
+	return a.emit(outdatedResult{scope.Dir, lags}, func(out *term.Stream) {
+		if scope.Dir != dir {
+			out.Printf("%s\n", term.Bold(shortPath(scope.LockFile())))
+		}
 		if len(lags) == 0 {
 			out.Printf("Everything is up to date.\n")
 			return
@@ -57,4 +68,8 @@ func (a *app) outdated(ctx context.Context) error {
 		}
 		out.Table("", rows)
 	})
+}
+
+func printNoPackages(out *term.Stream) {
+	out.Printf("No package is locked here. %s installs one; the laptop scope needs %s\n", term.Cyan("oas add <source>"), term.Cyan("--dir ~"))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/internal/term"
 )
@@ -49,8 +50,7 @@ func (a *app) emitBare(result any, text func(out *term.Stream)) error {
 func (a *app) emitAs(encode func(any) []byte, result any, text func(out *term.Stream)) error {
 	a.term.EndProgress()
 	if a.json {
-		_, err := a.term.Out.Write(encode(result))
-		return err
+		return a.term.Out.WriteJSON(encode(result))
 	}
 	text(a.term.Out)
 	return nil
@@ -87,7 +87,7 @@ func (a *app) wantsJSON() bool {
 }
 
 func (a *app) printErrorEnvelope(err error) {
-	_, _ = a.term.Out.Write(document.CompactJSON(envelope{SchemaVersion: 1, Error: envelopeErrorOf(err)}))
+	_ = a.term.Out.WriteJSON(document.CompactJSON(envelope{SchemaVersion: 1, Error: envelopeErrorOf(err)}))
 }
 
 func envelopeErrorOf(err error) *envelopeError {
@@ -101,12 +101,17 @@ func envelopeErrorOf(err error) *envelopeError {
 func (a *app) printError(err error) {
 	for _, failure := range fault.All(err) {
 		place := ""
-		if failure.File != "" {
-			place = fault.Place(shortPath(failure.File), failure.Line) + ": "
+		if file := shortPath(failure.File); file != "" && file != "." {
+			place = fault.Place(file, failure.Line) + ": "
 		}
-		a.term.Err.Printf("%s %s%s %s\n", term.Red("oas:"), place, term.Block(source.Redact(failure.Message)), term.Dim("["+string(failure.Code)+"]"))
+		a.term.Err.Printf("%s %s%s %s\n", term.Red("oas:"), place, readable(failure.Message), term.Dim("["+string(failure.Code)+"]"))
 		if failure.Fix != "" {
-			a.term.Err.Printf("  %s %s\n", term.Cyan("fix:"), term.Block(source.Redact(failure.Fix)))
+			a.term.Err.Printf("  %s %s\n", term.Cyan("fix:"), readable(failure.Fix))
 		}
 	}
+}
+
+// readable prepares a message for people: no credentials, and short paths.
+func readable(message string) term.Block {
+	return term.Block(places.Abbreviate(source.Redact(message)))
 }

@@ -91,7 +91,7 @@ func (a *app) initRegistry(ctx context.Context, location string, options registr
 			return
 		}
 		out.Printf("Made %s the registry %s\n", shortPath(result.URL), term.Bold(result.Name))
-		out.Printf("To use it in a scope: %s\n", term.Cyan(shell.Join("oas", "registry", "add", result.Name, source.Redact(location))))
+		out.Printf("To use it in a scope: %s\n", term.Cyan(places.Abbreviate(shell.Join("oas", "registry", "add", result.Name, source.Redact(location)))))
 	})
 }
 

@@ -9,8 +9,10 @@ import (
 
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/install"
 	"github.com/oas/oas/internal/npm"
 	"github.com/oas/oas/internal/sbom"
+	"github.com/oas/oas/internal/shell"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/resolve"
 )
@@ -31,7 +33,7 @@ func newSBOMCommand(a *app) *cobra.Command {
 				return err
 			}
 			bom := sbom.Build(input)
-			return a.emit(bom, func(out *term.Stream) { _, _ = out.Write(document.IndentedJSON(bom)) })
+			return a.emit(bom, func(out *term.Stream) { _ = out.WriteJSON(document.IndentedJSON(bom)) })
 		},
 	}
 	cmd.Flags().BoolVar(&withNPM, "npm", false, "add the npm packages inside capabilities; fetches what the cache lacks")
@@ -50,7 +52,11 @@ func (a *app) sbomInput(ctx context.Context, withNPM bool) (input sbom.Input, er
 		return input, err
 	}
 	if scope.Lock == nil {
-		return input, fault.New(fault.LockOutdated, "%s has no lock to describe", scope.Dir).WithFix("oas install, or choose a scope with --dir")
+		missing := fault.New(fault.LockOutdated, "%s has no lock to describe", scope.Dir).WithFix("oas install, or choose a scope with --dir")
+		if outer := install.ScopeWithPackages(snapshot); outer != nil && outer != scope {
+			missing.WithFix("%s", shell.Join("oas", "sbom", "--dir", outer.Dir))
+		}
+		return input, missing
 	}
 	input = sbom.Input{Name: "scope", Lock: scope.Lock}
 	if scope.Config != nil {

@@ -116,5 +116,5 @@ func capabilityReceivers(capability lockgraph.Capability) string {
 	case capability.Global:
 		return "global"
 	}
-	return "no soul gets it"
+	return "no soul here gets it"
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/oas/oas/internal/artifact"
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/resolve"
 	"github.com/oas/oas/trust"
@@ -160,7 +161,7 @@ func (a *app) emitTrust(request *approval.Request, dryRun bool) error {
 	return a.emit(shape, func(out *term.Stream) {
 		if len(result.Approved) > 0 {
 			verb := trustVerb(len(request.Pending()) > 0, dryRun)
-			out.Printf("%s %s in %s\n", verb, strings.Join(result.Approved, ", "), result.Level)
+			out.Printf("%s %s in %s\n", verb, strings.Join(result.Approved, ", "), places.Abbreviate(result.Level))
 		}
 		for _, id := range result.Skipped {
 			out.Printf("%s has nothing that runs, and needs no approval\n", id)

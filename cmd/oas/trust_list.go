@@ -9,6 +9,7 @@ import (
 
 	"github.com/oas/oas/internal/approval"
 	"github.com/oas/oas/internal/document"
+	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/trust"
 )
@@ -49,7 +50,7 @@ func (l trustListing) print(out *term.Stream) {
 	}
 	for _, given := range l.Approvals {
 		name := cmp.Or(strings.TrimSpace(given.Capability+" "+given.Version), "file")
-		approvals = append(approvals, []any{name, given.Scope + given.Path, term.Dim(given.Time.Local().Format(time.DateOnly)), given.Standing})
+		approvals = append(approvals, []any{name, places.Abbreviate(given.Scope + given.Path), term.Dim(given.Time.Local().Format(time.DateOnly)), given.Standing})
 	}
 	section := func(title string, rows [][]any) {
 		if len(rows) == 0 {

@@ -101,7 +101,7 @@ func (a *app) untrustCapabilities(ctx context.Context, approvals []trust.Approva
 		if changes {
 			id = strings.Join(result.Withdrawn, ", ")
 		}
-		out.Printf("%s %s in %s\n", untrustVerb(changes, options.dryRun), id, scope.Dir)
+		out.Printf("%s %s in %s\n", untrustVerb(changes, options.dryRun), id, places.Abbreviate(scope.Dir))
 	})
 }
 

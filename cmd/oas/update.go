@@ -60,7 +60,8 @@ func newUpdateCommand(a *app) *cobra.Command {
 		Use:   "update [<package>[@<ref>]...]",
 		Short: "Move packages to newer versions",
 		Long: "Look at each package's source again and lock what it gives now, within the declared range.\n" +
-			"Without operands, update every package of the scope. A capability that changes loses its approval.",
+			"Without operands, update every package of the nearest scope that has any.\n" +
+			"A capability that changes loses its approval.",
 		Example: "  oas update\n" +
 			"  oas update acme.review@v2.0.0\n" +
 			"  oas update --latest --dry-run --diff",
@@ -96,9 +97,12 @@ func (a *app) update(ctx context.Context, args []string, options updateOptions) 
 			diffs[outcome.Scope] = new(diffOutcome(ctx, installer, outcome))
 		}
 	}
+	if err == nil && len(outcomes) == 0 {
+		return a.emit(updatesResult{}, printNoPackages)
+	}
 	if !a.json {
 		a.term.EndProgress()
-		printUpdates(a.term.Out, outcomes, diffs, options.dryRun)
+		printUpdates(a.term.Out, dir, outcomes, diffs, options.dryRun)
 	}
 	if err != nil || !a.json {
 		return err
@@ -117,9 +121,9 @@ func (a *app) update(ctx context.Context, args []string, options updateOptions) 
 	return a.emit(updatesResult{updates}, nil)
 }
 
-func printUpdates(out *term.Stream, outcomes []*install.Outcome, diffs map[string]*lockdiff.Report, dryRun bool) {
+func printUpdates(out *term.Stream, dir string, outcomes []*install.Outcome, diffs map[string]*lockdiff.Report, dryRun bool) {
 	for _, outcome := range outcomes {
-		if len(outcomes) > 1 {
+		if len(outcomes) > 1 || outcome.Scope != dir {
 			out.Printf("%s\n", term.Bold(shortPath(outcome.LockFile())))
 		}
 		printChanges(out, outcome)

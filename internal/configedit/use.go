@@ -88,7 +88,7 @@ func acquired(snapshot *resolve.Snapshot, id string) (*resolve.Acquired, error) 
 		return nil, fault.New(fault.UnknownCapability, "%s is a package, not a capability", id).WithFix("oas list shows the capabilities that it exports")
 	}
 	return nil, fault.New(fault.UnknownCapability, "capability %s is not installed or owned in any scope%s", id, suggest.DidYouMean(id, slices.Collect(maps.Keys(all)))).
-		WithFix("acquire it first, with oas install <source> or oas add <source>; oas list shows what is installed")
+		WithFix("oas list shows what is installed, and oas add <source> installs more")
 }
 
 func checkLayerFlags(activation Activation, found *resolve.Acquired) error {

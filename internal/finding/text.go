@@ -2,6 +2,7 @@ package finding
 
 import (
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/term"
 )
 
@@ -15,9 +16,9 @@ func WriteText(out *term.Stream, findings []Finding, shorten func(path string) s
 		if found.File != "" {
 			out.Printf("%s ", term.Bold(fault.Place(shorten(found.File), found.Line)+":"))
 		}
-		out.Printf("%s %s %s\n", severity, found.Message, term.Dim("["+found.Rule+"]"))
+		out.Printf("%s %s %s\n", severity, places.Abbreviate(found.Message), term.Dim("["+found.Rule+"]"))
 		if found.Fix != "" {
-			out.Printf("  %s %s\n", term.Cyan("fix:"), found.Fix)
+			out.Printf("  %s %s\n", term.Cyan("fix:"), places.Abbreviate(found.Fix))
 		}
 	}
 }

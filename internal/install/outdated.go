@@ -28,9 +28,6 @@ type Lag struct {
 // that have a newer version outside their range.
 func (in *Installer) Outdated(ctx context.Context, dir string) (document.Array[Lag], error) {
 	s, err := in.siteAt(dir)
-	if err == nil {
-		err = requireLock(s.snapshot)
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/oas/oas/internal/fault"
+	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/pubgrub"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/internal/suggest"
@@ -33,10 +34,9 @@ func (in *Installer) Update(ctx context.Context, dir string, asked UpdateRequest
 	}
 	moves := map[*resolve.Scope][]Move{}
 	if len(asked.Moves) == 0 {
-		if err := requireLock(snapshot); err != nil {
-			return nil, err
+		if scope := ScopeWithPackages(snapshot); scope != nil {
+			moves[scope] = nil
 		}
-		moves[snapshot.Target()] = nil
 	}
 	for _, move := range asked.Moves {
 		scope := holder(snapshot, move.ID)
@@ -70,17 +70,19 @@ func holder(snapshot *resolve.Snapshot, id string) *resolve.Scope {
 	return nil
 }
 
-func requireLock(snapshot *resolve.Snapshot) error {
-	if target := snapshot.Target(); target.Lock != nil || target.Config.DeclaresPackages() {
-		return nil
-	}
-	missing := fault.New(fault.UnknownCapability, "%s has no packages of its own", snapshot.Dir).WithFix("add one with oas add <source>")
-	for _, scope := range slices.Backward(snapshot.Scopes) {
-		if scope.Lock != nil {
-			missing.WithFix("run this in %s, or pass that as --dir", scope.Dir)
+// ScopeWithPackages is the nearest scope that locks or declares packages, or
+// nil. The laptop scope counts only from the home directory itself, so that a
+// command typed in some project cannot move the user's own packages.
+func ScopeWithPackages(snapshot *resolve.Snapshot) *resolve.Scope {
+	for _, scope := range snapshot.Scopes {
+		if scope.Dir == places.Home() && scope != snapshot.Target() {
+			break
+		}
+		if scope.Lock != nil || scope.Config.DeclaresPackages() {
+			return scope
 		}
 	}
-	return missing
+	return nil
 }
 
 // NotLocked is the error for a package id that no lock in the snapshot has.

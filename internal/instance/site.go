@@ -66,7 +66,11 @@ func (s *Site) rootOrNew() soul.Root {
 }
 
 func (s *Site) noDeployment() error {
-	return fault.New(NoDeployment, "there is no agents or local-agents directory at or above %s", s.dir).WithFix("oas create <name> makes the first soul")
+	fix := "oas create <name> makes the first soul"
+	if s.configErr == nil && s.team() != nil && len(soul.TeamRoots(s.team().Scope)) > 0 {
+		fix = "run this in one of the team's repositories; oas status --team lists their souls"
+	}
+	return fault.New(NoDeployment, "there is no agents or local-agents directory at or above %s", s.dir).WithFix("%s", fix)
 }
 
 // reach refuses a path that leads out of a root's scope, unless this machine has accepted that.

@@ -121,3 +121,13 @@ func DirFlag(scope string) string {
 	}
 	return " --dir " + shell.Quote(scope)
 }
+
+// Abbreviate writes ~ for the home directory in the paths of a message. Only a
+// path that follows a space changes, since a shell expands no ~ in quotes.
+func Abbreviate(text string) string {
+	home := Home()
+	if len(home) <= 1 {
+		return text
+	}
+	return strings.ReplaceAll(" "+text, " "+home+"/", " ~/")[1:]
+}

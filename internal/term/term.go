@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	xterm "golang.org/x/term"
+
+	"github.com/oas/oas/internal/places"
 )
 
 // Terminal is the three streams of one run.
@@ -119,5 +121,5 @@ func (t *Terminal) EndProgress() {
 
 // Warn reports something that does not stop the command.
 func (t *Terminal) Warn(format string, args ...any) {
-	t.Err.Printf("%s "+format+"\n", append([]any{Yellow("warning:")}, args...)...)
+	t.Err.emit(places.Abbreviate(t.Err.sprintf("%s "+format+"\n", append([]any{Yellow("warning:")}, args...)...)), false)
 }

@@ -87,3 +87,19 @@ func escape(text, allowed string) string {
 func unsafeRune(r rune) bool {
 	return unicode.IsControl(r) || r >= 0x2028 && r <= 0x202e || r >= 0x2066 && r <= 0x2069
 }
+
+// WriteJSON writes encoded JSON. JSON lets DEL, the C1 controls and the marks
+// that reorder text stand raw in a string, where a terminal would obey them.
+func (s *Stream) WriteJSON(data []byte) error {
+	var out strings.Builder
+	out.Grow(len(data))
+	for _, r := range string(data) {
+		if r >= 0x7f && unsafeRune(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	s.emit(out.String(), false)
+	return s.Failure()
+}

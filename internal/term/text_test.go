@@ -34,3 +34,13 @@ func TestTableAlignsByVisibleWidth(t *testing.T) {
 		t.Errorf("got %q", out.String())
 	}
 }
+
+func TestWriteJSONEscapesWhatATerminalObeys(t *testing.T) {
+	var out strings.Builder
+	if err := Plain(&out).WriteJSON([]byte("{\n  \"a\": \"é\x7f\u009b2J\u202e\"\n}\n")); err != nil {
+		t.Fatal(err)
+	}
+	if want := "{\n  \"a\": \"é\\u007f\\u009b2J\\u202e\"\n}\n"; out.String() != want {
+		t.Errorf("wrote %q, want %q", out.String(), want)
+	}
+}
