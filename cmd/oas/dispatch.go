@@ -95,8 +95,7 @@ func dispatchFailure(code fault.Code, err error) error {
 	var all []error
 	for i, failure := range fault.All(err) {
 		if i == 0 {
-			failure = fault.New(code, "%s", failure.Message).At(failure.File, failure.Line).WithFix("%s", failure.Fix).
-				WithDetails(map[string]fault.Code{"cause": failure.Code})
+			failure = failure.Recoded(code).WithDetails(map[string]fault.Code{"cause": failure.Code})
 		}
 		all = append(all, failure)
 	}

@@ -74,8 +74,7 @@ func (a *app) reconcile(ctx context.Context, options installOptions) (err error)
 		return a.emit(result, func(out *term.Stream) { printReconciled(out, done, options.dryRun) })
 	}
 	if a.json {
-		first := fault.From(result.errs[0])
-		return fault.New(install.ReconcileFailed, "%s", first.Message).At(first.File, first.Line).WithFix("%s", first.Fix).WithDetails(result)
+		return fault.From(result.errs[0]).Recoded(install.ReconcileFailed).WithDetails(result)
 	}
 	if printScopeChanges(a.term.Out, done) && options.dryRun {
 		printDryRunNote(a.term.Out)

@@ -81,8 +81,7 @@ func (a *app) migrateScopes(ctx context.Context, options migrateOptions) error {
 	case len(result.errs) == 0:
 		return a.emit(result, text)
 	case a.json:
-		first := fault.From(result.errs[0])
-		return fault.New(install.MigrateFailed, "%s", first.Message).At(first.File, first.Line).WithFix("%s", first.Fix).WithDetails(result)
+		return fault.From(result.errs[0]).Recoded(install.MigrateFailed).WithDetails(result)
 	}
 	return errors.Join(append(result.errs, a.emit(result, text))...)
 }

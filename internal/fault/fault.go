@@ -52,6 +52,12 @@ func (e *Error) WithDetails(details any) *Error {
 	return e
 }
 
+// Recoded is a new Error with this one's message, place and fix, under another
+// code. The cause and the details stay behind.
+func (e *Error) Recoded(code Code) *Error {
+	return &Error{Code: code, Message: e.Message, File: e.File, Line: e.Line, Fix: e.Fix}
+}
+
 // Error gives the place and the message, without the fix.
 func (e *Error) Error() string {
 	if e.File == "" {

@@ -113,8 +113,7 @@ func AsSpawnFailure(err error) error {
 	var failures []error
 	for _, failure := range fault.All(err) {
 		if !slices.Contains(own, failure.Code) {
-			failure = fault.New(SpawnFailed, "%s", failure.Message).At(failure.File, failure.Line).WithFix("%s", failure.Fix).
-				WithDetails(map[string]fault.Code{"cause": failure.Code})
+			failure = failure.Recoded(SpawnFailed).WithDetails(map[string]fault.Code{"cause": failure.Code})
 		}
 		failures = append(failures, failure)
 	}
