@@ -11,7 +11,6 @@ import (
 	"github.com/oas/oas/internal/lockgit"
 	"github.com/oas/oas/internal/term"
 	"github.com/oas/oas/internal/treediff"
-	"github.com/oas/oas/lockfile"
 	"github.com/oas/oas/resolve"
 )
 
@@ -95,20 +94,8 @@ func (a *app) diffLock(ctx context.Context, base, only string) (*lockDiffResult,
 	if err != nil {
 		return nil, err
 	}
-	report := lockdiff.Compare(before, scope.Rows(), only, lockedContents(ctx, installer, scope.Dir, commit))
+	report := lockdiff.Compare(before, scope.Rows(), only, lockdiff.ReaderOf(ctx, installer, scope.Dir, commit))
 	return &lockDiffResult{scope.LockFile(), base, report}, ctx.Err()
-}
-
-func lockedContents(ctx context.Context, installer *install.Installer, dir, commit string) lockdiff.Reader {
-	return func(lock *lockfile.Lock, id string) (install.Contents, error) {
-		return installer.Contents(ctx, dir, lock, id, commit)
-	}
-}
-
-// diffOutcome is what a planned change would mean.
-func diffOutcome(ctx context.Context, installer *install.Installer, outcome *install.Outcome) lockdiff.Report {
-	_, head, _ := lockgit.At(ctx, outcome.LockFile(), "HEAD") // Without a commit there is one place less to look.
-	return lockdiff.Compare(outcome.Before, outcome.After, "", lockedContents(ctx, installer, outcome.Scope, head))
 }
 
 func printLockDiff(out *term.Stream, report lockdiff.Report, listPackages bool) {

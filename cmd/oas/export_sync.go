@@ -12,7 +12,6 @@ import (
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/term"
-	"github.com/oas/oas/internal/tree"
 )
 
 // composingCommands can change what a scope's agents get.
@@ -56,14 +55,7 @@ func (a *app) scopesToExport(ctx context.Context) []string {
 		if dir, err := export.Dir(snapshot); err == nil {
 			dirs = append(dirs, dir)
 		}
-		if dir == places.Home() {
-			continue
-		}
-		for _, name := range tree.Dir(dir).Children(".") {
-			if child := filepath.Join(dir, name); places.Exists(filepath.Join(child, export.RecordFile)) && places.Real(child) == child {
-				dirs = append(dirs, child)
-			}
-		}
+		dirs = append(dirs, export.Below(dir)...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(dirs)))
 }

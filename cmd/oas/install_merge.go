@@ -2,13 +2,10 @@ package main
 
 import (
 	"context"
-	"errors"
-	"path/filepath"
 	"strings"
 
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/install"
-	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/source"
 	"github.com/oas/oas/lockfile"
 )
@@ -40,22 +37,4 @@ func (a *app) askMergeSide(ctx context.Context, file string, conflict lockfile.C
 		return "", err
 	}
 	return []lockfile.Side{lockfile.Ours, lockfile.Theirs}[choice], nil
-}
-
-// configFirst explains why an install has not merged a lock: the config, which
-// decides the merge, is broken too. The lock's own fix would lead in a circle.
-func configFirst(err error) error {
-	if !errors.Is(err, lockfile.ErrConflict) || install.OnlyLockConflicts(err) {
-		return err
-	}
-	var others []error
-	for _, failure := range fault.All(err) {
-		if filepath.Base(failure.File) == places.ConfigFile && failure.Message == lockfile.ErrConflict.Error() {
-			failure.Fix = "resolve this file by hand, keeping both sides' lines under packages:, then run oas install again; it merges the lock"
-		}
-		if !errors.Is(failure, lockfile.ErrConflict) {
-			others = append(others, failure)
-		}
-	}
-	return errors.Join(others...)
 }

@@ -57,7 +57,7 @@ func (a *app) reconcile(ctx context.Context, options installOptions) (err error)
 	}
 	installer, dir, err := a.changer(ctx, options.changeFlags)
 	if err != nil {
-		return configFirst(err)
+		return install.ConfigFirst(err)
 	}
 	done, err := installer.Reconcile(ctx, dir, options.recursive)
 	if err != nil {
@@ -91,7 +91,7 @@ func (r *reconcileResult) fail(scope, id string, err error) {
 func (r *reconcileResult) addScope(scope install.ScopeResult) {
 	entry := reconciledScope{Scope: scope.Scope}
 	if scope.Err != nil {
-		r.fail(scope.Scope, "", configFirst(scope.Err))
+		r.fail(scope.Scope, "", install.ConfigFirst(scope.Err))
 	}
 	if outcome := scope.Outcome; outcome != nil {
 		entry.LockChanged, entry.LockMerged = outcome.LockChanged, outcome.Merged

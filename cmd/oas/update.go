@@ -94,7 +94,7 @@ func (a *app) update(ctx context.Context, args []string, options updateOptions) 
 	diffs := map[string]*lockdiff.Report{}
 	for _, outcome := range outcomes {
 		if options.diff {
-			diffs[outcome.Scope] = new(diffOutcome(ctx, installer, outcome))
+			diffs[outcome.Scope] = new(lockdiff.OfOutcome(ctx, installer, outcome))
 		}
 	}
 	if err == nil && len(outcomes) == 0 {

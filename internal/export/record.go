@@ -13,6 +13,7 @@ import (
 	"github.com/oas/oas/internal/document"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/limit"
+	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/splice"
 	"github.com/oas/oas/internal/textfile"
 	"github.com/oas/oas/internal/tree"
@@ -151,4 +152,19 @@ func Written(scope *resolve.Scope) []string {
 		}
 	}
 	return names
+}
+
+// Below lists the directories directly below a scope that have an export of their
+// own. The home directory is not searched.
+func Below(scope string) []string {
+	if scope == places.Home() {
+		return nil
+	}
+	var dirs []string
+	for _, name := range tree.Dir(scope).Children(".") {
+		if child := filepath.Join(scope, name); places.Exists(filepath.Join(child, RecordFile)) && places.Real(child) == child {
+			dirs = append(dirs, child)
+		}
+	}
+	return dirs
 }
