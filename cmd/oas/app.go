@@ -1,9 +1,6 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -74,19 +71,24 @@ func (a *app) target() (string, error) {
 	return dir, nil
 }
 
-// shortPath abbreviates a path for people: from the working directory if it is
-// close by, else from the home directory. JSON keeps absolute paths.
-func shortPath(path string) string {
-	if !filepath.IsAbs(path) {
-		return path
-	}
-	if here, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(places.Real(here), path); err == nil && strings.Count(relative+"/", "../") <= 2 && len(relative) < len(path) {
-			return relative
-		}
-	}
-	if home := places.Home(); len(home) > 1 && places.Within(home, path) {
-		return "~" + path[len(home):]
-	}
-	return path
+// gate is the run's one view of what this machine has agreed to.
+func (a *app) gate() *trust.Gate {
+	a.gateOnce.Do(func() { a.trustGate = trust.NewGate() })
+	return a.trustGate
+}
+
+// scopeAccepted reports whether this machine has accepted a scope.
+func (a *app) scopeAccepted(scope string) bool { return a.gate().Accepted(scope) }
+
+// fetcher is the one fetch client of this run. Call it once the flags are parsed.
+func (a *app) fetcher() *fetch.Client {
+	a.fetchOnce.Do(func() {
+		a.fetchClient = fetch.New(fetch.Options{
+			Offline: a.offline, MayPrompt: a.term.CanPrompt,
+			BeforePrompt: a.term.EndProgress, Progress: a.term.Progress,
+		})
+		// What Close cannot remove, cache prune will.
+		a.cleanups = append(a.cleanups, func() { _ = a.fetchClient.Close() })
+	})
+	return a.fetchClient
 }

@@ -88,10 +88,6 @@ func registryURL(location string) (string, error) {
 	return spec.Location, nil
 }
 
-// typedPath makes a path from the command line absolute. A shell leaves the ~ in
-// --flag=~/file alone.
-func typedPath(path string) string { return places.From(places.Real("."), path) }
-
 func (a *app) registryRemote(url string) registry.Remote {
 	return registry.Remote{URL: url, MayPrompt: a.term.CanPrompt}
 }

@@ -123,15 +123,6 @@ func (f registryAddFlags) entry(change *configedit.Change, scope, name, location
 	return entry, nil
 }
 
-// spelledFromScope rewrites a relative path from the command line so that it
-// holds in the scope's config, wherever the scope is checked out.
-func spelledFromScope(scope, typed string) string {
-	if filepath.IsAbs(typed) || strings.HasPrefix(typed, "~/") {
-		return typed
-	}
-	return source.RelativeTo(scope, typedPath(typed))
-}
-
 func newRegistryRemoveCommand(a *app) *cobra.Command {
 	var force, dryRun bool
 	cmd := &cobra.Command{
