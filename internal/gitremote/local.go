@@ -35,23 +35,30 @@ const (
 type local struct {
 	pool  *Pool
 	url   string
-	files func() (billy.Filesystem, error)
+	files func() (gitDir, error)
 	// idle holds *reader values, whose pack indexes are costly to load and not
 	// safe to share.
 	idle sync.Pool
 }
 
+// gitDir is a repository's own files, and the path of its objects.
+type gitDir struct {
+	billy.Filesystem
+	objects string
+}
+
 type reader struct {
 	*filesystem.Storage
-	bases objectcache.Object
+	bases      objectcache.Object
+	objectsDir string
 }
 
 func (p *Pool) newLocal(shown, path string) *local {
-	return &local{pool: p, url: shown, files: sync.OnceValues(func() (billy.Filesystem, error) { return findGitDir(path) })}
+	return &local{pool: p, url: shown, files: sync.OnceValues(func() (gitDir, error) { return findGitDir(path) })}
 }
 
 // findGitDir tries the spellings that git does, in its order.
-func findGitDir(path string) (billy.Filesystem, error) {
+func findGitDir(path string) (gitDir, error) {
 	path = strings.TrimRight(path, "/")
 	for _, dir := range []string{path + "/.git", path, path + ".git/.git", path + ".git"} {
 		dir = pointedAt(dir, filepath.Dir(dir), dir)
@@ -61,14 +68,14 @@ func findGitDir(path string) (billy.Filesystem, error) {
 		}
 		config, _ := os.ReadFile(common + "/config") // A repository may have none.
 		if mentions(string(config), []string{"objectformat", "refstorage"}) {
-			return nil, errors.New("only git reads a repository of this format")
+			return gitDir{}, errors.New("only git reads a repository of this format")
 		}
 		if common == dir {
-			return osfs.New(dir), nil
+			return gitDir{osfs.New(dir), common + "/objects"}, nil
 		}
-		return dotgit.NewRepositoryFilesystem(osfs.New(dir), osfs.New(common)), nil
+		return gitDir{dotgit.NewRepositoryFilesystem(osfs.New(dir), osfs.New(common)), common + "/objects"}, nil
 	}
-	return nil, errors.New("there is no git repository at that path")
+	return gitDir{}, errors.New("there is no git repository at that path")
 }
 
 // pointedAt reads a file in which git names a directory.
@@ -88,9 +95,9 @@ func (l *local) with(ctx context.Context, use func(*reader) error) error {
 	return l.pool.readers.with(ctx, func() error {
 		r, isIdle := l.idle.Get().(*reader)
 		if !isIdle {
-			r = &reader{bases: objectcache.NewObjectLRU(baseCacheSize)}
+			r = &reader{bases: objectcache.NewObjectLRU(baseCacheSize), objectsDir: files.objects}
 			options := filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: largestBuffered, AlternatesFS: osfs.New("/")}
-			r.Storage = filesystem.NewStorageWithOptions(files, r.bases, options)
+			r.Storage = filesystem.NewStorageWithOptions(files.Filesystem, r.bases, options)
 		}
 		err := use(r)
 		if r.bases.Clear(); r.Close() == nil && err == nil {
@@ -179,7 +186,12 @@ func (l *local) FetchBlobs(context.Context, []string) error { return nil }
 
 func (l *local) Read(ctx context.Context, use func(Objects) error) error {
 	return l.with(ctx, func(r *reader) error {
+		whole := openWholeObjects(r.objectsDir)
+		defer whole.close()
 		return use(func(id string, visit func(string, int64, io.Reader) error) error {
+			if found, err := whole.read(plumbing.NewHash(id), visit); found {
+				return err
+			}
 			stored, err := r.EncodedObject(plumbing.AnyObject, plumbing.NewHash(id))
 			if errors.Is(err, plumbing.ErrObjectNotFound) {
 				return missing(id)
