@@ -14,9 +14,19 @@ const (
 	cancelTag = '\U000E007F'
 )
 
+// mayHideText is a quick look for bidirectional controls, which start with the
+// byte E2 as dashes and curly quotes do, and for tags, which start with F3.
 func mayHideText(text []byte) bool {
-	// The first bytes of every bidirectional control, and of every tag.
-	return bytes.IndexByte(text, 0xe2) >= 0 || bytes.IndexByte(text, 0xf3) >= 0
+	for rest := text; ; {
+		at := bytes.IndexByte(rest, 0xe2)
+		if at < 0 {
+			return bytes.IndexByte(text, 0xf3) >= 0
+		}
+		if r, _ := utf8.DecodeRune(rest[at:]); unicode.Is(unicode.Bidi_Control, r) {
+			return true
+		}
+		rest = rest[at+1:]
+	}
 }
 
 func (r *report) hiddenUnicode(p passage) {
