@@ -3,6 +3,7 @@ package resolve
 import (
 	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -100,14 +101,19 @@ func (s *Scope) discover() ([]*Acquired, error) {
 
 func (d *discovery) scan(from, place string) {
 	parent := filepath.Join(d.scope.Dir, place)
-	for _, name := range tree.Dir(parent).Children(".") {
-		if strings.HasPrefix(name, ".") {
+	entries, _ := os.ReadDir(parent) // Most scopes lack one of the two.
+	parentInReach := len(entries) > 0 && d.scope.Reach(parent) == nil
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		dir := filepath.Join(parent, name)
-		if err := d.scope.Reach(dir); err != nil {
-			d.problems = append(d.problems, err)
-			continue
+		dir := filepath.Join(parent, entry.Name())
+		// Only a link can lead elsewhere than its parent does.
+		if !parentInReach || !entry.IsDir() {
+			if err := d.scope.Reach(dir); err != nil {
+				d.problems = append(d.problems, err)
+				continue
+			}
 		}
 		d.add(from, dir, tree.Dir(dir))
 	}

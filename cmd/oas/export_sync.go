@@ -31,7 +31,8 @@ func (a *app) exportAfter(cmd *cobra.Command) {
 	if !composes || slices.ContainsFunc([]string{"dry-run", "list", "check"}, isSet) {
 		return
 	}
-	for _, dir := range a.scopesToExport(cmd.Context()) {
+	// An install has made the loader forget what it changed, which is often nothing.
+	for _, dir := range a.scopesToExport(cmd.Context(), name != "install ") {
 		for _, problem := range fault.All(a.keepExportsCurrent(cmd.Context(), dir, isSet("frozen"))) {
 			problem.Message = "the export is not updated: " + problem.Message
 			a.warnOf(problem)
@@ -41,7 +42,7 @@ func (a *app) exportAfter(cmd *cobra.Command) {
 
 // scopesToExport lists the target, the scopes that this run changed, and those
 // directly below them that have an export, since they inherit the change.
-func (a *app) scopesToExport(ctx context.Context) []string {
+func (a *app) scopesToExport(ctx context.Context, reread bool) []string {
 	changed := []string{places.Real(a.dir)}
 	a.transacted.Range(func(dir, _ any) bool {
 		name, _ := dir.(string)
@@ -50,7 +51,9 @@ func (a *app) scopesToExport(ctx context.Context) []string {
 	})
 	var dirs []string
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(changed))) {
-		a.forgetScopes(ctx, dir)
+		if reread {
+			a.forgetScopes(ctx, dir)
+		}
 		snapshot, _ := a.loader(ctx).Load(dir) // What is broken is reported by the export.
 		if dir, err := export.Dir(snapshot); err == nil {
 			dirs = append(dirs, dir)

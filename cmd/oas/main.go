@@ -11,6 +11,7 @@ import (
 )
 
 func main() {
+	delayFirstCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// After the first signal a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
