@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oas/oas/fetch"
+	"github.com/oas/oas/internal/artifact"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/places"
 	"github.com/oas/oas/internal/shell"
@@ -32,6 +33,7 @@ type app struct {
 	trustGate *trust.Gate
 
 	scopes   *resolve.Loader
+	record   *artifact.Record
 	cleanups []func()
 	// transacted has as keys the scopes that this run may have changed.
 	transacted sync.Map

@@ -42,8 +42,9 @@ func (a *app) installer(ctx context.Context) (*install.Installer, error) {
 	if err != nil {
 		return nil, err
 	}
+	loader := a.loader(ctx)
 	return &install.Installer{
-		Loader: a.loader(ctx), Fetch: a.fetcher(), Policy: policy,
+		Loader: loader, Record: a.record, Fetch: a.fetcher(), Policy: policy,
 		NPM:        npm.Installer{Offline: a.offline, Progress: a.term.Progress},
 		TxnOptions: a.txnOptions, Warn: a.warnOf, CarryOver: a.gate().CarryOver, Review: reviewContent,
 	}, nil

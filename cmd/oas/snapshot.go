@@ -14,9 +14,9 @@ import (
 // short before it reads, and recalls the hashes of unchanged directories.
 func (a *app) loader(ctx context.Context) *resolve.Loader {
 	if a.scopes == nil {
-		record := artifact.NewRecord()
-		a.cleanups = append(a.cleanups, record.Save)
-		a.scopes = &resolve.Loader{Accepted: a.scopeAccepted, Inspect: record.Inspect, Prepare: func(dir string) error {
+		a.record = artifact.NewRecord()
+		a.cleanups = append(a.cleanups, a.record.Save)
+		a.scopes = &resolve.Loader{Accepted: a.scopeAccepted, Inspect: a.record.Inspect, Prepare: func(dir string) error {
 			if !txn.Unfinished(dir) {
 				return nil
 			}

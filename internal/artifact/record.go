@@ -50,25 +50,34 @@ func NewRecord() *Record { return &Record{pages: map[string]*page{}} }
 
 // Inspect is an Inspector, safe for concurrent use.
 func (r *Record) Inspect(dir string) (State, error) {
-	fingerprint, settled, err := fingerprintOf(dir)
+	started := time.Now()
+	found, err := statsOf(dir, nil)
 	if err != nil {
 		return State{}, err
 	}
-	parent, name := filepath.Split(dir)
-	r.mutex.Lock()
-	entries := r.page(parent)
-	known := entries.Entries[name]
-	r.mutex.Unlock()
-	if known.Fingerprint == fingerprint {
+	if known := r.recall(dir); known.Fingerprint == found.fingerprint {
 		return known.State, nil
 	}
 	state, err := Inspect(dir)
-	if err == nil && settled {
-		r.mutex.Lock()
-		entries.Entries[name], entries.dirty = recorded{fingerprint, state}, true
-		r.mutex.Unlock()
+	if age := started.Sub(found.changed); err == nil && (age > coarseTick || age > fineTick && found.changed.Nanosecond() != 0) {
+		r.remember(dir, recorded{found.fingerprint, state})
 	}
 	return state, err
+}
+
+func (r *Record) recall(dir string) recorded {
+	parent, name := filepath.Split(dir)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.page(parent).Entries[name]
+}
+
+func (r *Record) remember(dir string, learned recorded) {
+	parent, name := filepath.Split(dir)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	entries := r.page(parent)
+	entries.Entries[name], entries.dirty = learned, true
 }
 
 func pageFile(parent string) string {
@@ -109,23 +118,32 @@ func unsealPage(sealed []byte) []byte {
 	return sealed[:end]
 }
 
-func fingerprintOf(dir string) (fingerprint string, settled bool, err error) {
+// stats sums up what the file system says of a directory's files.
+type stats struct {
+	fingerprint string
+	// changed is the latest time at which one of them changed.
+	changed time.Time
+}
+
+// statsOf also shows each file to each, unless that is nil.
+func statsOf(dir string, each func(name string, stat *unix.Stat_t)) (stats, error) {
+	hash, latest := sha256.New(), int64(0)
 	var facts []byte
-	now := time.Now()
-	settled = true
-	err = tree.Walk(dir, nil, func(name string, _ fs.DirEntry) error {
-		var stat unix.Stat_t
+	var stat unix.Stat_t
+	err := tree.Walk(dir, nil, func(name string, _ fs.DirEntry) error {
 		if err := unix.Lstat(dir+"/"+name, &stat); err != nil {
 			return &fs.PathError{Op: "lstat", Path: filepath.Join(dir, name), Err: err}
 		}
-		facts = append(append(facts, name...), 0)
+		facts = append(append(facts[:0], name...), 0)
 		for _, fact := range []uint64{uint64(stat.Size), uint64(stat.Mode), stat.Ino, uint64(stat.Mtim.Nano()), uint64(stat.Ctim.Nano())} {
 			facts = binary.LittleEndian.AppendUint64(facts, fact)
 		}
-		age := now.Sub(time.Unix(stat.Ctim.Unix()))
-		settled = settled && (age > coarseTick || age > fineTick && stat.Ctim.Nsec != 0)
+		hash.Write(facts)
+		latest = max(latest, stat.Ctim.Nano())
+		if each != nil {
+			each(name, &stat)
+		}
 		return nil
 	})
-	sum := sha256.Sum256(facts)
-	return hex.EncodeToString(sum[:]), settled, err
+	return stats{hex.EncodeToString(hash.Sum(nil)), time.Unix(0, latest)}, err
 }

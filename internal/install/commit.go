@@ -6,6 +6,8 @@ import (
 	"context"
 	"maps"
 	"path"
+	"path/filepath"
+	"reflect"
 	"slices"
 
 	"github.com/oas/oas/internal/fault"
@@ -96,11 +98,20 @@ func (p *plan) lockChanges() bool {
 	if p.scope.Lock == nil {
 		return len(p.lock.Packages) > 0 || p.lock.Version == 3
 	}
-	return p.lock.Version != 1 && !bytes.Equal(p.lock.Encode(), p.scope.Lock.Encode())
+	// Most plans keep every row, which is quicker to see than to encode.
+	return p.lock.Version != 1 && !reflect.DeepEqual(p.lock, p.scope.Lock) && !bytes.Equal(p.lock.Encode(), p.scope.Lock.Encode())
 }
 
 func (p *plan) commit(ctx context.Context, tx *txn.Tx, outcome *Outcome) error {
-	if err := p.buildArtifacts(ctx, outcome, tx.WriteTree); err != nil {
+	staging := p.Record.Staging()
+	write := func(name string, files *tree.Tree) error {
+		staged, err := tx.StageTree(name, files)
+		if err == nil {
+			staging.Add(staged, filepath.Join(p.scope.Dir, name), files)
+		}
+		return err
+	}
+	if err := p.buildArtifacts(ctx, outcome, write); err != nil {
 		return err
 	}
 	for _, id := range outcome.Dropped {
@@ -129,6 +140,7 @@ func (p *plan) commit(ctx context.Context, tx *txn.Tx, outcome *Outcome) error {
 			return err
 		}
 	}
+	staging.Settle()
 	return tx.Commit(ctx)
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/oas/oas/fetch"
+	"github.com/oas/oas/internal/artifact"
 	"github.com/oas/oas/internal/catalog"
 	"github.com/oas/oas/internal/fault"
 	"github.com/oas/oas/internal/npm"
@@ -38,6 +39,8 @@ type Installer struct {
 
 	// The rest may be nil.
 
+	// Record is told the state of the artifacts that are written.
+	Record *artifact.Record
 	// TxnOptions gives the options for a commit in a scope.
 	TxnOptions func(scope string) txn.Options
 	// Warn hears what does not stop the operation.

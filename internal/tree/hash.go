@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Hashes are the two names of a tree.
@@ -18,19 +19,27 @@ type Hashes struct {
 }
 
 // Hashes computes both hashes over every entry.
-func (t *Tree) Hashes() (Hashes, error) { return t.hashes(t) }
+func (t *Tree) Hashes() (Hashes, error) {
+	return remembered(&t.wholeHashes, func() (Hashes, error) { return t.hashes(t) })
+}
 
 // PackageHashes are the hashes of a package's lock row. The digest leaves out
 // node_modules and a top-level lock; the seal leaves out nothing.
 func (t *Tree) PackageHashes() (Hashes, error) {
-	if known := t.packageHashes.Load(); known != nil {
+	return remembered(&t.packageHashes, func() (Hashes, error) {
+		return t.hashes(t.Filter(func(entry Entry) bool {
+			return entry.Path != "oas-lock.json" && !strings.Contains("/"+entry.Path+"/", "/node_modules/")
+		}))
+	})
+}
+
+func remembered(memory *atomic.Pointer[Hashes], compute func() (Hashes, error)) (Hashes, error) {
+	if known := memory.Load(); known != nil {
 		return *known, nil
 	}
-	hashes, err := t.hashes(t.Filter(func(entry Entry) bool {
-		return entry.Path != "oas-lock.json" && !strings.Contains("/"+entry.Path+"/", "/node_modules/")
-	}))
+	hashes, err := compute()
 	if err == nil {
-		t.packageHashes.Store(&hashes)
+		memory.Store(&hashes)
 	}
 	return hashes, err
 }

@@ -34,8 +34,8 @@ type Entry struct {
 // of a Builder.
 type Tree struct {
 	entries []Entry // In byte order of path.
-	// packageHashes is remembered, since it is asked for before and after a package is parsed.
-	packageHashes atomic.Pointer[Hashes]
+	// The hashes are remembered, since several steps of an install ask for them.
+	wholeHashes, packageHashes atomic.Pointer[Hashes]
 }
 
 // Entries lists the files and links in byte order of path. The caller must not

@@ -90,11 +90,16 @@ func (t *Tx) WriteFile(name string, data []byte) error {
 
 // WriteTree stages a directory that replaces whatever has its path.
 func (t *Tx) WriteTree(name string, files *tree.Tree) error {
-	staged, _, err := t.stage(swap{Name: name, Kind: replaceTree})
-	if err != nil {
-		return err
+	_, err := t.StageTree(name, files)
+	return err
+}
+
+// StageTree is WriteTree, and says where the directory lies until the commit.
+func (t *Tx) StageTree(name string, files *tree.Tree) (staged string, err error) {
+	if staged, _, err = t.stage(swap{Name: name, Kind: replaceTree}); err != nil {
+		return "", err
 	}
-	return files.Write(staged)
+	return staged, files.Write(staged)
 }
 
 // WriteEntry stages one file or link of a tree, with its mode, in the place of
