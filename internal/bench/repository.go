@@ -41,8 +41,8 @@ func textFile(path string, text []byte) file {
 }
 
 // repository makes a packed, bare repository with its last commit tagged v1,
-// unless an earlier run left it.
-func (b *bench) repository(name string, commits func() [][]file) error {
+// unless an earlier run left it. The settings are git's.
+func (b *bench) repository(name string, commits func() [][]file, settings ...string) error {
 	dir := filepath.Join(b.repositories(), name+".git")
 	if places.Exists(dir) {
 		return nil
@@ -54,7 +54,11 @@ func (b *bench) repository(name string, commits func() [][]file) error {
 	reader, writer := io.Pipe()
 	defer reader.Close()
 	go func() { writer.CloseWithError(writeHistory(writer, commits())) }()
-	if err := b.git(reader, "-C", draft, "-c", "fastimport.unpackLimit=0", "-c", "core.fsync=none", "fast-import", "--quiet", "--depth=0"); err != nil {
+	args := []string{"-C", draft}
+	for _, setting := range append(settings, "fastimport.unpackLimit=0", "core.fsync=none") {
+		args = append(args, "-c", setting)
+	}
+	if err := b.git(reader, append(args, "fast-import", "--quiet", "--depth=0")...); err != nil {
 		return err
 	}
 	return os.Rename(draft, dir)

@@ -81,7 +81,7 @@ func (b *bench) teamScope(repositories int) (*scope, error) {
 }
 
 func (b *bench) largeFile() error {
-	if err := b.repository("large", largeHistory); err != nil {
+	if err := b.repository("large", largeHistory, "pack.compression=0"); err != nil {
 		return err
 	}
 	s, err := b.repositoryScope(b.unused(), []string{"large"})
