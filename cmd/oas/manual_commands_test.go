@@ -46,7 +46,7 @@ func TestPagesAndKernelSkillsNameRealCommands(t *testing.T) {
 func TestFixesNameRealFlags(t *testing.T) {
 	inspectProduct(t, func(node ast.Node) {
 		if text := stringLiteral(node); strings.Contains(text, "oas ") {
-			for _, mention := range captured(`\boas ([a-z][^#|&;,()\n]*)`, text) {
+			for _, mention := range captured(`\boas ([a-z][^#|&;:,()\n]*)`, text) {
 				checkMention(t, "a message", mention)
 			}
 		}
