@@ -154,7 +154,7 @@ type names map[target]bool
 
 // declaredBelow gathers the names of the sites at or below dir, whose souls the
 // config in dir governs too, and those of the souls of their team.
-func declaredBelow(dir string, sites []site) names {
+func (r *run) declaredBelow(dir string, sites []site) names {
 	known, teams := names{}, map[string]bool{}
 	for _, at := range sites {
 		if !places.Within(dir, at.snapshot.Dir) {
@@ -166,14 +166,23 @@ func declaredBelow(dir string, sites []site) names {
 		known.addSouls(at.souls)
 		if team := at.snapshot.Team(); team != nil && !teams[team.Scope] {
 			teams[team.Scope] = true
-			for _, root := range soul.TeamRoots(team.Scope) {
-				// A soul that cannot be read is reported where its own scope is verified.
-				listed, _ := root.List()
-				known.addSouls(listed)
-			}
+			maps.Copy(known, r.soulsOfTeam(team.Scope))
 		}
 	}
 	return known
+}
+
+// soulsOfTeam reads them once, however many repositories ask.
+func (r *run) soulsOfTeam(boundary string) names {
+	if r.teamSouls[boundary] == nil {
+		r.teamSouls[boundary] = names{}
+		for _, root := range soul.TeamRoots(boundary) {
+			// A soul that cannot be read is reported where its own scope is verified.
+			listed, _ := root.List()
+			r.teamSouls[boundary].addSouls(listed)
+		}
+	}
+	return r.teamSouls[boundary]
 }
 
 func (n names) addSouls(souls []*soul.Soul) {
@@ -183,7 +192,7 @@ func (n names) addSouls(souls []*soul.Soul) {
 }
 
 func (r *run) checkTargets(at site, sites []site) {
-	known := sync.OnceValue(func() names { return declaredBelow(at.snapshot.Dir, sites) })
+	known := sync.OnceValue(func() names { return r.declaredBelow(at.snapshot.Dir, sites) })
 	if own := at.snapshot.Target().Config; own != nil {
 		for binding := range targeted(own) {
 			if known()[target{binding.Target, binding.Name}] {

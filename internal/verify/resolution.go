@@ -24,7 +24,7 @@ type resolution struct {
 func (r *run) checkResolution() {
 	all := resolution{r, map[finding.Finding][]string{}, map[*resolve.Acquired]bool{}}
 	sites := r.sites()
-	known := declaredBelow(r.reach.Boundary, sites)
+	known := r.declaredBelow(r.reach.Boundary, sites)
 	for _, at := range sites {
 		r.checkTargets(at, sites)
 		var whole []*resolve.Composition

@@ -45,6 +45,8 @@ type run struct {
 	broken map[string]bool
 	// explained are the capabilities whose absence already has a finding.
 	explained map[string]bool
+	// teamSouls is keyed by the team's boundary.
+	teamSouls map[string]names
 	recent    recentPackage
 
 	mutex  sync.Mutex
@@ -54,7 +56,7 @@ type run struct {
 // Run verifies the scopes that a bare install in dir would cover. It fails only
 // if it is interrupted, or if there is no scope at all.
 func Run(ctx context.Context, dir string, options Options) (Result, error) {
-	r := &run{Options: options, checked: map[string]*resolve.Scope{}, broken: map[string]bool{}, explained: map[string]bool{}}
+	r := &run{Options: options, checked: map[string]*resolve.Scope{}, broken: map[string]bool{}, explained: map[string]bool{}, teamSouls: map[string]names{}}
 	r.reach = install.Scopes(r.Installer.Loader, r.load(dir), r.Recursive)
 	var sound []*resolve.Scope
 	for _, dir := range r.reach.Scopes {
