@@ -16,8 +16,8 @@ import (
 )
 
 // retainBudget is how many bytes of fetched content wait in memory for the
-// commit. Packages beyond it are read from the cache again.
-const retainBudget = 20 << 20
+// commit. Packages that come once it is spent are read from the cache again.
+const retainBudget = 6 << 20
 
 // Package is a fetched package, checked and ready to install.
 type Package struct {
@@ -130,7 +130,7 @@ func someOf(names []string) string {
 
 // retainOrRelease lets go of a package's content once the budget is spent.
 func (in *Installer) retainOrRelease(p *Package) {
-	if in.retained.Add(min(p.Files.Size(), tree.MemoryBudget)) <= retainBudget {
+	if size := p.Files.Size(); in.retained.Add(size)-size < retainBudget {
 		return
 	}
 	p.Files = nil
