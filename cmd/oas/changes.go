@@ -39,7 +39,7 @@ func printChanges(out *term.Stream, outcome *install.Outcome) {
 		if len(declared) > 0 {
 			out.Printf("Declared what was already locked: %s\n", strings.Join(declared, ", "))
 		}
-		out.Printf("This scope now declares its packages, so OAS 0.20 can no longer read it.\n")
+		out.Printf("This scope now declares its packages, which OAS 0.20 cannot read.\n")
 	}
 	for _, id := range outcome.LostApprovals() {
 		out.Printf("%s changed and lost its approval. Review it: %s\n", id, term.Cyan("oas trust "+shell.Quote(id)+places.DirFlag(outcome.Scope)))
@@ -110,6 +110,9 @@ func printAcquired(out *term.Stream, outcome *install.Outcome, dryRun, activated
 	var next [][]any
 	for _, capability := range outcome.Capabilities(outcome.Roots()...) {
 		id := shell.Quote(capability.Capability) + places.DirFlag(outcome.Scope)
+		if activated && slices.Contains(outcome.Roots(), capability.Package) {
+			out.Printf("Turned on %s.\n", capability.Capability)
+		}
 		if _, was := outcome.Before.Capabilities[capability.Capability]; was {
 			continue
 		}
