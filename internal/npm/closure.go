@@ -17,11 +17,7 @@ func Closure(files *tree.Tree) ([]Module, error) {
 	if !files.Has(manifestFile) || !files.Has(lockFile) {
 		return nil, nil
 	}
-	data, err := files.ReadFile(lockFile)
-	if err != nil {
-		return nil, err
-	}
-	root, err := document.ParseLargeJSON(lockFile, data, fault.InvalidManifest)
+	root, err := readLock(files)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +25,7 @@ func Closure(files *tree.Tree) ([]Module, error) {
 	var modules []Module
 	for _, entry := range d.Fields(root.Field("packages")) {
 		at := strings.LastIndex(entry.Key, modulesDir+"/")
-		if at < 0 || flagged(entry.Value.Get("dev")) || flagged(entry.Value.Get("peer")) {
+		if at < 0 || omitted(entry.Value) {
 			continue
 		}
 		// An entry states its name only if it is installed under an alias.

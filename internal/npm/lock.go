@@ -23,13 +23,22 @@ type tarball struct {
 	line int
 }
 
-// checkLock refuses whatever npm would clone, link, build or take unchecked.
-func checkLock(inputs *tree.Tree) ([]tarball, error) {
-	data, err := inputs.ReadFile(lockFile)
+func readLock(files *tree.Tree) (*document.Node, error) {
+	data, err := files.ReadFile(lockFile)
 	if err != nil {
 		return nil, err
 	}
-	root, err := document.ParseLargeJSON(lockFile, data, fault.InvalidManifest)
+	return document.ParseLargeJSON(lockFile, data, fault.InvalidManifest)
+}
+
+// omitted reports whether an entry of the lock is one that is never installed.
+func omitted(entry *document.Node) bool {
+	return flagged(entry.Get("dev")) || flagged(entry.Get("peer"))
+}
+
+// checkLock refuses whatever npm would clone, link, build or take unchecked.
+func checkLock(inputs *tree.Tree) ([]tarball, error) {
+	root, err := readLock(inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +48,7 @@ func checkLock(inputs *tree.Tree) ([]tarball, error) {
 	}
 	var tarballs []tarball
 	for _, entry := range root.Get("packages").Fields {
-		if entry.Key == "" || flagged(entry.Value.Get("dev")) || flagged(entry.Value.Get("peer")) {
+		if entry.Key == "" || omitted(entry.Value) {
 			continue
 		}
 		for _, key := range platformKeys {
