@@ -26,10 +26,7 @@ type scope struct {
 }
 
 func newScope(t *testing.T) scope {
-	for _, variable := range testenv.Variables(t.TempDir()) {
-		name, value, _ := strings.Cut(variable, "=")
-		t.Setenv(name, value)
-	}
+	testenv.Home(t)
 	s := scope{t, places.Real(t.TempDir())}
 	t.Setenv("OAS_TRUST_SCOPES", s.dir)
 	s.write(places.ConfigFile, "export: [claude, codex]\ncapabilities: {additive: {a.kit: {global: true}}}\n")

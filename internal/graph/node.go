@@ -4,7 +4,6 @@ package graph
 
 import (
 	"cmp"
-	"errors"
 	"path"
 	"slices"
 
@@ -164,14 +163,10 @@ func (n *Node) addEdges(via Via, references []skill.Reference) {
 
 // unreadable puts an error from the file system at the file it is about.
 func unreadable(file string, err error) error {
-	var placed []error
-	for _, failure := range fault.All(err) {
-		copied := *failure
-		if !path.IsAbs(copied.File) {
-			copied.File, copied.Line = file, 0
+	return fault.Map(err, func(failure *fault.Error) {
+		if !path.IsAbs(failure.File) {
+			failure.File, failure.Line = file, 0
 		}
-		copied.Fix = cmp.Or(copied.Fix, "make it a readable file inside this folder")
-		placed = append(placed, &copied)
-	}
-	return errors.Join(placed...)
+		failure.Fix = cmp.Or(failure.Fix, "make it a readable file inside this folder")
+	})
 }
