@@ -62,9 +62,10 @@ func (p passage) lineCounter() func(offset int) int {
 }
 
 func (r *report) scan(root string, files *tree.Tree, checks ...func(passage)) {
-	for _, entry := range files.Entries() {
+	_ = files.Share(len(files.Entries()), func(i int) error {
+		entry := files.Entries()[i]
 		if entry.Mode == tree.Link {
-			continue
+			return nil
 		}
 		file := path.Join(root, entry.Path)
 		err := eachPassage(entry, func(text []byte, firstLine int) {
@@ -76,7 +77,8 @@ func (r *report) scan(root string, files *tree.Tree, checks ...func(passage)) {
 		if err != nil {
 			r.addf(ruleSecret, file, 1, "the file could not be searched for secrets: %s", fault.From(err).Message).fix("make it readable, or remove it")
 		}
-	}
+		return nil
+	})
 }
 
 func isReadable(name string, text []byte) bool {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/oas/oas/internal/parallel"
 )
 
 // Mode is all that a tree records about an entry besides its content.
@@ -49,6 +51,23 @@ func (t *Tree) Size() int64 {
 		total += entry.Size()
 	}
 	return total
+}
+
+// worthSharing is the size from which work on a tree repays using several cores.
+const worthSharing = 1 << 20
+
+// Share runs steps of work on the tree: on all cores if it is large, and
+// otherwise in order. It returns the error of the lowest index.
+func (t *Tree) Share(count int, step func(i int) error) error {
+	if count > 1 && t.Size() >= worthSharing {
+		return parallel.OnCores(count, step)
+	}
+	for i := range count {
+		if err := step(i); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *Tree) search(name string) (int, bool) {

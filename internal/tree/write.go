@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"strings"
 	"syscall"
 
@@ -29,25 +28,22 @@ func (t *Tree) Write(dir string) error {
 // writeInto keeps a handle on each directory, so that every call into the root
 // resolves a single name.
 func (t *Tree) writeInto(root *os.Root, prefix string) error {
+	var dirs []string
 	for rest := t.entries; len(rest) > 0; {
-		entry := rest[0]
-		name, _, nested := strings.Cut(entry.Path[len(prefix):], "/")
-		count := 1
-		var err error
+		name, _, nested := strings.Cut(rest[0].Path[len(prefix):], "/")
 		if nested {
-			inner := &Tree{entries: t.below(prefix + name)}
-			count, err = len(inner.entries), inner.writeDir(root, prefix, name)
-		} else {
-			err = writeEntry(root, name, entry)
+			dirs, rest = append(dirs, name), rest[len(t.below(prefix+name)):]
+			continue
 		}
-		if errors.Is(err, fs.ErrExist) {
-			return mergedNames(path.Join(prefix, name))
-		} else if err != nil {
-			return err
+		if err := writeEntry(root, name, rest[0]); err != nil {
+			return explainExisting(err, prefix+name)
 		}
-		rest = rest[count:]
+		rest = rest[1:]
 	}
-	return nil
+	return t.Share(len(dirs), func(i int) error {
+		inner := &Tree{entries: t.below(prefix + dirs[i])}
+		return explainExisting(inner.writeDir(root, prefix, dirs[i]), prefix+dirs[i])
+	})
 }
 
 func (t *Tree) writeDir(parent *os.Root, prefix, name string) error {
@@ -83,7 +79,10 @@ func writeEntry(root *os.Root, name string, entry Entry) error {
 	return errors.Join(err, file.Close())
 }
 
-func mergedNames(name string) error {
+func explainExisting(err error, name string) error {
+	if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
 	return fault.New(fault.UnsafeTree, "%q differs from another name only by case or accents, and this file system merges the two", name).
 		WithFix("rename one of them in the package")
 }
