@@ -13,6 +13,7 @@ import (
 	"github.com/oas/oas/internal/npm"
 	"github.com/oas/oas/internal/tree"
 	"github.com/oas/oas/internal/txn"
+	"github.com/oas/oas/lockfile"
 	"github.com/oas/oas/registry"
 	"github.com/oas/oas/resolve"
 	"github.com/oas/oas/trust"
@@ -59,6 +60,7 @@ type Installer struct {
 
 	catalog  memo[struct{}, *catalog.Catalog]
 	indexes  memo[string, *registry.Index]
+	exported memo[*lockfile.Lock, map[string][]string]
 	retained atomic.Int64
 }
 

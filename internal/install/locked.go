@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -90,6 +91,20 @@ func (s *site) checkDigest(lock *lockfile.Lock, id string, from origin, files *t
 	return s.mismatch(lock, id, difference)
 }
 
+// exports is Lock.Exports for a lock that no longer changes. It indexes the lock
+// once, since asking for each package in turn would be quadratic.
+func (in *Installer) exports(lock *lockfile.Lock, id string) []string {
+	byPackage, _ := in.exported.get(lock, func() (map[string][]string, error) {
+		index := map[string][]string{}
+		for _, capability := range slices.Sorted(maps.Keys(lock.Capabilities)) {
+			provider := lock.Capabilities[capability].Package
+			index[provider] = append(index[provider], capability)
+		}
+		return index, nil
+	})
+	return byPackage[id]
+}
+
 // differs names the first way in which a rebuilt package is not its rows, or is empty.
 func (s *site) differs(lock *lockfile.Lock, id string, rebuilt *Package) string {
 	if rebuilt.ID != id || rebuilt.Row.Version != lock.Packages[id].Version {
@@ -99,7 +114,7 @@ func (s *site) differs(lock *lockfile.Lock, id string, rebuilt *Package) string 
 	for _, capability := range rebuilt.Capabilities {
 		exported = append(exported, capability.ID)
 	}
-	if slices.Sort(exported); !slices.Equal(exported, lock.Exports(id)) {
+	if slices.Sort(exported); !slices.Equal(exported, s.exports(lock, id)) {
 		return "it exports " + strings.Join(exported, ", ")
 	}
 	for _, capability := range rebuilt.Capabilities {

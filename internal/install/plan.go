@@ -204,7 +204,7 @@ func (p *plan) keepPackage(id string) error {
 	old := p.scope.Rows()
 	p.lock.Packages[id] = old.Packages[id]
 	delete(p.fetched, id)
-	for _, capability := range old.Exports(id) {
+	for _, capability := range p.exports(old, id) {
 		if err := p.addCapability(capability, old.Capabilities[capability]); err != nil {
 			return err
 		}
