@@ -40,6 +40,7 @@ type Options struct {
 // concurrent calls for one repository share requests.
 type Client struct {
 	cache    cache.Cache
+	trees    treeStore
 	pool     *gitremote.Pool
 	progress func(verb, subject string)
 
@@ -50,7 +51,7 @@ type Client struct {
 // New touches nothing until the Client is used.
 func New(options Options) *Client {
 	dir := cache.Cache(places.Real(cmp.Or(options.CacheDir, places.Cache())))
-	client := &Client{cache: dir, progress: options.Progress, repositories: map[string]*repository{}}
+	client := &Client{cache: dir, trees: treeStore{cache: dir}, progress: options.Progress, repositories: map[string]*repository{}}
 	if client.progress == nil {
 		client.progress = func(string, string) {}
 	}
@@ -61,8 +62,10 @@ func New(options Options) *Client {
 	return client
 }
 
-// Close removes the Client's temporary files. Its trees stay usable.
+// Close finishes writing to the cache, and removes the Client's temporary files.
+// Its trees stay usable.
 func (c *Client) Close() error {
+	c.trees.wait()
 	defer c.cache.RemoveAbandoned()
 	return c.pool.Close()
 }

@@ -54,7 +54,7 @@ func (c *Client) Tree(ctx context.Context, request Request) (*tree.Tree, error) 
 	if fault.Is(err, fault.Offline) && len(request.Only) > 0 {
 		selected := newSelection(request.Only)
 		request.Only = nil
-		if whole, miss := c.cache.Get(request.key("files")); miss == nil {
+		if whole, miss := c.trees.get(request.key("files")); miss == nil {
 			return whole.Filter(func(entry tree.Entry) bool { return selected.covers(entry.Path) }), nil
 		}
 	}
@@ -102,7 +102,7 @@ func (c *Client) throughCache(ctx context.Context, kind string, request Request,
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	files, err := c.cache.Get(request.key(kind))
+	files, err := c.trees.get(request.key(kind))
 	if err == nil || fault.Is(err, fault.LimitExceeded) {
 		return files, err
 	}
@@ -120,7 +120,7 @@ func (c *Client) throughCache(ctx context.Context, kind string, request Request,
 	} else if err != nil {
 		return nil, err
 	}
-	_ = c.cache.Put(request.key(kind), files) // A cache that cannot be written costs only time.
+	c.trees.put(request.key(kind), files)
 	return files, nil
 }
 
