@@ -84,8 +84,8 @@ func keySigner(change *configedit.Change, scope, registry, file string) (config.
 	if err != nil {
 		return config.Signer{}, err
 	}
-	if real := places.Real(file); places.Within(scope, real) {
-		relative, err := filepath.Rel(scope, real)
+	if resolved := places.Real(file); places.Within(scope, resolved) {
+		relative, err := filepath.Rel(scope, resolved)
 		return config.Signer{Key: relative}, err
 	}
 	copyPath := fmt.Sprintf(".agents/keys/%s-%.12s.pub", registry, strings.TrimPrefix(key.Fingerprint(), "key:"))

@@ -61,7 +61,7 @@ func TestEveryMistakeIsReportedWithLineAndFix(t *testing.T) {
 	lines := [][2]string{
 		{"groups: {}", "agent-types"},
 		{"layers: {}", "capabilities.layers"},
-		{"nmae: x", "did you mean name?"},
+		{"nmae: x", "did you mean name?"}, //nolint:misspell // The typo is the input.
 		{"capabilities:", ""},
 		{"  acme.kit: {}", "capabilities.additive"},
 		{"  layers: {tasks: acme.tasks}", "{capability: <id>}"},
