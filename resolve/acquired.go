@@ -38,7 +38,7 @@ type Acquired struct {
 	State func() (artifact.State, error)
 }
 
-// Origin is where the capability was found, as in "installed:/work/billing".
+// Origin is where the capability was found, as in "installed:/src/billing".
 func (a *Acquired) Origin() string { return a.From + ":" + a.Scope.Dir }
 
 // Matches reports whether a directory in this state is what the lock pins.
