@@ -58,11 +58,24 @@ func IsRange(selector string) bool {
 // Parse reads a source as typed, or as the lock records it.
 func Parse(text string) (Spec, error) {
 	spec, reason := parse(strings.TrimSpace(text))
+	if reason == "" && !spec.readsBack() {
+		reason = "is ambiguous: an @ or a space at the edge of a name would be read otherwise once it is stored"
+	}
 	if reason != "" {
 		return Spec{}, fault.New(fault.InvalidSource, "source %q %s", Redact(text), reason).
 			WithFix("write it as git:host/org/repo[@ref][#dir], a git URL, ./dir, or id[@version]")
 	}
 	return spec, nil
+}
+
+// readsBack reports whether the spelling that a config would hold means the same source.
+func (s Spec) readsBack() bool {
+	if s.Kind != Git {
+		return true
+	}
+	again, _ := parse(strings.TrimSpace(s.String()))
+	s.Location = WithoutCredentials(s.Location)
+	return again == s
 }
 
 func parse(text string) (spec Spec, reason string) {
