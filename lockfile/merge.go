@@ -37,7 +37,7 @@ func (c Conflict) Pin(side Side) string {
 	if row == nil {
 		return "removed"
 	}
-	identity := "commit " + row.Commit[:min(len(row.Commit), 7)]
+	identity := "commit " + source.ShortCommit(row.Commit)
 	if row.Commit == LocalCommit {
 		identity = row.Integrity[:min(len(row.Integrity), len("sha256-")+7)]
 	}

@@ -62,14 +62,12 @@ func versionStep(before, after lockfile.Package) string {
 	case before.Version != after.Version:
 		return before.Version + " -> " + after.Version
 	case before.Commit != after.Commit:
-		return after.Version + " (" + abbreviated(before.Commit) + " -> " + abbreviated(after.Commit) + ")"
+		return after.Version + " (" + source.ShortCommit(before.Commit) + " -> " + source.ShortCommit(after.Commit) + ")"
 	case before.Integrity == after.Integrity && before.Source != after.Source:
 		return after.Version + " (same files)"
 	}
 	return after.Version + " (files changed)"
 }
-
-func abbreviated(commit string) string { return commit[:min(len(commit), 7)] }
 
 // restoredRows are the artifacts that were written or removed although no pin changed.
 func restoredRows(outcome *install.Outcome) [][]any {
@@ -97,7 +95,7 @@ func restoredRows(outcome *install.Outcome) [][]any {
 }
 
 // printAcquired follows an install or add with what the user may do next.
-func printAcquired(out *term.Stream, outcome *install.Outcome, dryRun, activated bool) {
+func printAcquired(out *term.Stream, outcome *install.Outcome, capabilities []install.CapabilityReport, dryRun, activated bool) {
 	printChanges(out, outcome)
 	switch {
 	case !outcome.Changed():
@@ -108,8 +106,9 @@ func printAcquired(out *term.Stream, outcome *install.Outcome, dryRun, activated
 		return
 	}
 	var next [][]any
-	for _, capability := range outcome.Capabilities(outcome.Roots()...) {
-		id := shell.Quote(capability.Capability) + places.DirFlag(outcome.Scope)
+	dirFlag := places.DirFlag(outcome.Scope)
+	for _, capability := range capabilities {
+		id := shell.Quote(capability.Capability) + dirFlag
 		if activated && slices.Contains(outcome.Roots(), capability.Package) {
 			out.Printf("Turned on %s.\n", capability.Capability)
 		}

@@ -93,5 +93,5 @@ func (a *app) emitAcquired(outcome *install.Outcome, dryRun, activated bool) err
 		Root: roots[0], Roots: roots, Installed: outcome.Closure(roots...), Capabilities: outcome.Capabilities(roots...),
 		LockFile: outcome.LockFile(), Changed: outcome.Changed(), DryRun: dryRun,
 	}
-	return a.emit(result, func(out *term.Stream) { printAcquired(out, outcome, dryRun, activated) })
+	return a.emit(result, func(out *term.Stream) { printAcquired(out, outcome, result.Capabilities, dryRun, activated) })
 }

@@ -107,7 +107,7 @@ func lockedSourceLabel(locked, commit, registry string) string {
 		label = strings.TrimPrefix(strings.TrimPrefix(label, "git:"), "https://")
 	}
 	if source.IsCommit(commit) {
-		label += " " + abbreviated(commit)
+		label += " " + source.ShortCommit(commit)
 	}
 	return label
 }

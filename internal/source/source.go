@@ -50,6 +50,9 @@ func ValidID(text string) bool { return idPattern.MatchString(text) }
 // IsCommit reports whether text is a full commit id.
 func IsCommit(text string) bool { return commitPattern.MatchString(text) }
 
+// ShortCommit is a commit id as messages show it.
+func ShortCommit(commit string) string { return commit[:min(len(commit), 7)] }
+
 // IsRange reports whether a selector asks for a range of versions.
 func IsRange(selector string) bool {
 	return selector != "" && strings.ContainsRune("^~><=*", rune(selector[0]))
